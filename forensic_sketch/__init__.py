@@ -1,0 +1,1 @@
+"""Forensic Sketch: search a gallery of photos with a face sketch."""

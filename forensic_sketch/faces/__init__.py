@@ -1,0 +1,1 @@
+"""Finding faces, their 68 landmarks, and alignment."""

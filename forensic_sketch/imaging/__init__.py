@@ -1,0 +1,1 @@
+"""Files to RGB arrays and back: the only place that decodes anything."""

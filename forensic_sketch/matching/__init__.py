@@ -1,0 +1,1 @@
+"""Embeddings, re-ranking, fusion and evaluation protocols."""

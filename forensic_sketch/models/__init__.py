@@ -1,0 +1,1 @@
+"""Which weights exist, where they live, their hashes, and what runs them."""

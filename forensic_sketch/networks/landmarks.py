@@ -1,0 +1,36 @@
+"""68 landmarks from a roughly aligned face, and a second opinion on whether it is an upright face at all.
+
+Grey images (n, 1, 80, 80) become offsets from the template (n, 68, 2), in pixels, and logits (n,).
+"""
+
+import torch
+from torch import nn
+
+from forensic_sketch.networks.layers import Residual, conv_block, standardised
+
+
+class LandmarkNetwork(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.trunk = nn.Sequential(
+            conv_block(1, 16, 2),
+            conv_block(16, 48, 2),
+            Residual(48),
+            conv_block(48, 96, 2),
+            Residual(96),
+            Residual(96),
+            conv_block(96, 128, 2),
+            Residual(128),
+            Residual(128),
+            conv_block(128, 48),
+            nn.Flatten(),
+            nn.Linear(48 * 25, 256, bias=False),
+            nn.BatchNorm1d(256),
+            nn.ReLU(),
+        )
+        self.head = nn.Linear(256, 68 * 2 + 1)
+        nn.init.zeros_(self.head.weight)
+
+    def forward(self, images: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        outputs = self.head(self.trunk(standardised(images))).float()
+        return 4 * outputs[:, 1:].unflatten(1, (68, 2)), outputs[:, 0]

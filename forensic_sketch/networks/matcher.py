@@ -1,0 +1,136 @@
+"""The attention triplet network of Fan, Sun and Rosin (2021), equations 2 to 11.
+
+Grey images (n, 1, h, w) of any size become features (n, c, h/16, w/16), then unit vectors (n, d).
+Spatial attention maps are (n, 1, h/16, w/16), from 0 to 1.
+"""
+
+import torch
+from torch import nn
+from torch.nn import functional
+from torchvision.models import get_model
+
+from forensic_sketch.networks.layers import standardised
+
+
+class ChannelAttention(nn.Module):
+    """Equations 3 to 5: the sigmoid of average-pooled times max-pooled features."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.convs = nn.Sequential(nn.Conv2d(channels, channels, 1), nn.ELU(), nn.Conv2d(channels, channels, 1))
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        mixed = self.convs(features)
+        return (mixed.mean((2, 3), keepdim=True) * mixed.amax((2, 3), keepdim=True)).sigmoid()
+
+
+class StochasticPool(nn.Module):
+    """Equation 6 over overlapping 3x3 windows: a sample in training, and its expectation otherwise."""
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        if not self.training:
+            return functional.avg_pool2d(features * features, 3, 1, 1) / (
+                functional.avg_pool2d(features, 3, 1, 1) + 1e-6
+            )
+        # The largest of a / E, with E exponential, falls on each a in proportion to its size.
+        race = features.detach().float() / -torch.rand_like(features, dtype=torch.float32).log()
+        _, winners = functional.max_pool2d(race, 3, 1, 1, return_indices=True)
+        return features.flatten(2).gather(2, winners.flatten(2)).view_as(features)
+
+
+class SpatialAttention(nn.Module):
+    """Equations 7 and 8 for a photo, 10 and 11 for a sketch."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.pool = StochasticPool()
+        self.conv = nn.Conv2d(2 * channels, 1, 3, padding=1)
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        return self.conv(torch.cat([functional.avg_pool2d(features, 3, 1, 1), self.pool(features)], 1)).sigmoid()
+
+
+def pyramid_pool(features: torch.Tensor, levels: tuple[int, ...]) -> torch.Tensor:
+    """Average over a grid of each level's size. As one matrix product, it exports to ONNX at any size."""
+
+    def shares(length: int, bins: int) -> torch.Tensor:
+        spans = [range(i * length // bins, -(-(i + 1) * length // bins)) for i in range(bins)]
+        return torch.tensor([[(x in span) / len(span) for span in spans] for x in range(length)])
+
+    height, width = int(features.shape[2]), int(features.shape[3])
+    grids = [shares(height, n)[:, None, :, None] * shares(width, n)[None, :, None, :] for n in levels]
+    bins = torch.cat([grid.reshape(height * width, -1) for grid in grids], 1)
+    return (features.flatten(2) @ bins.to(features)).flatten(1)
+
+
+def chi_square(first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
+    """Chi-square distance from 0 to 1, with each vector as a histogram of its positive and negative parts."""
+    a, b = (functional.normalize(torch.cat([v, -v], -1).relu(), p=1, dim=-1) for v in (first, second))
+    return ((a - b) ** 2 / (a + b + 1e-9)).sum(-1) / 2
+
+
+class Whitening(nn.Module):
+    """Fixed after training: centre each side, and shrink the directions in which artists err."""
+
+    centres: torch.Tensor
+    matrix: torch.Tensor
+
+    def __init__(self, dimensions: int) -> None:
+        super().__init__()
+        self.register_buffer("centres", torch.zeros(2, dimensions))
+        self.register_buffer("matrix", torch.eye(dimensions))
+
+    def forward(self, vectors: torch.Tensor, is_sketch: bool) -> torch.Tensor:
+        return functional.normalize((vectors - self.centres[int(is_sketch)]) @ self.matrix)
+
+
+class MatcherNetwork(nn.Module):
+    def __init__(
+        self,
+        trunk: str = "resnet18",
+        channels: int = 64,
+        dimensions: int = 256,
+        levels: tuple[int, ...] = (1, 2, 5),
+        channel_attention: bool = True,
+        spatial_attention: bool = True,
+    ) -> None:
+        super().__init__()
+        self.trunk = get_model(trunk)
+        self.trunk.conv1 = nn.Conv2d(1, 64, 7, 2, 3, bias=False)
+        del self.trunk.layer4, self.trunk.fc
+        self.reduce = nn.Sequential(nn.Conv2d(256, channels, 1, bias=False), nn.BatchNorm2d(channels), nn.ReLU())
+        self.channel_attention = ChannelAttention(channels) if channel_attention else None
+        self.photo_attention = SpatialAttention(channels) if spatial_attention else None
+        self.sketch_attention = SpatialAttention(channels) if spatial_attention else None
+        self.levels = tuple(levels)
+        self.dropout = nn.Dropout(0.15)
+        self.project = nn.Linear(2 * channels * sum(n * n for n in levels), dimensions)
+        self.whitening = Whitening(dimensions)
+
+    def features(self, images: torch.Tensor) -> torch.Tensor:
+        """The shared trunk, through its third stage."""
+        stages = standardised(images)
+        for stage in self.trunk.children():
+            if stage is not self.trunk.avgpool:
+                stages = stage(stages)
+        return self.reduce(stages)
+
+    def photo_head(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Photos' vectors and attention maps."""
+        return self._head(features, self.photo_attention, features, is_sketch=False)
+
+    def sketch_head(self, features: torch.Tensor, guide: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Sketches' vectors and maps under photos' attention (equation 9). A guide of ones is no guidance."""
+        return self._head(features, self.sketch_attention, features * guide, is_sketch=True)
+
+    def forward(self, photos: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        return self.photo_head(self.features(photos))
+
+    def _head(
+        self, features: torch.Tensor, spatial: nn.Module | None, seen: torch.Tensor, is_sketch: bool
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        attention = spatial(seen) if spatial else torch.ones_like(features[:, :1])
+        weights = self.channel_attention(features) if self.channel_attention else 1
+        pooled = pyramid_pool(torch.cat([features * weights, features * attention], 1), self.levels)
+        vectors = functional.normalize(self.project(self.dropout(pooled)).float())
+        return vectors if self.training else self.whitening(vectors, is_sketch), attention

@@ -1,0 +1,1 @@
+"""Sketch to photo, with the attention maps of the pass."""

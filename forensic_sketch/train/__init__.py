@@ -1,0 +1,1 @@
+"""Datasets, losses and loops. Nothing here needs faiss or Qt."""

@@ -1,0 +1,108 @@
+"""A training step of the matcher: Fan's triplet loss (equation 1), with a contrastive loss beside it."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from forensic_sketch.faces.alignment import View
+from forensic_sketch.networks.matcher import MatcherNetwork, chi_square
+from forensic_sketch.train.crops import Crop
+from forensic_sketch.train.matcher_data import MatcherData
+from forensic_sketch.train.optimiser import Optimiser, follow, mixed_precision, prepared
+
+VIEW = View(side=144, left=24, top=18, width=96, height=112)
+
+
+@dataclass(frozen=True)
+class MatcherSettings:
+    rate: float = 1e-3
+    decay: float = 0.1
+    muon: bool = True
+    people: int = 64
+    real_share: float = 0.35
+    lookalike_share: float = 0.4
+    triplet_margin: float = 0.1
+    triplet_weight: float = 2.0
+    contrastive_weight: float = 1.0
+
+
+class _Memory(nn.Module):
+    """Each person's recent photo vector, from which lookalikes are drawn into one batch as hard negatives."""
+
+    vectors: torch.Tensor
+
+    def __init__(self, people: int, dimensions: int) -> None:
+        super().__init__()
+        self.register_buffer("vectors", torch.zeros(people, dimensions))
+
+
+class MatcherTask:
+    def __init__(
+        self, network: MatcherNetwork, crops: Sequence[Crop], settings: MatcherSettings, device: torch.device
+    ) -> None:
+        self.network, self.result = network.train(), deepcopy(network).eval()
+        self._settings, self._device = settings, device
+        self._data = MatcherData(crops, VIEW, settings.real_share)
+        self._memory = _Memory(len(self._data.chances), network.project.out_features)
+        self.state = nn.ModuleDict({"network": network, "average": self.result, "memory": self._memory})
+        prepared(self.state, device)
+        self.optimisers = [Optimiser(network, settings.rate, settings.muon, settings.decay)]
+
+    def step(self, number: int, random: np.random.Generator) -> dict[str, float]:
+        people = self._choose(random)
+        images = torch.from_numpy(self._data.batch(people, random)).to(self._device)
+        with mixed_precision(self._device):
+            features = self.network.features(images)
+        sketches, photos = features.float().chunk(2)
+        photo_vectors, attention = self.network.photo_head(photos)
+        sketch_vectors, _ = self.network.sketch_head(sketches, torch.ones_like(attention))
+        cosines = sketch_vectors @ photo_vectors.T
+        losses = {
+            "contrastive": contrastive_loss(cosines),
+            "triplet": self._triplet_loss(sketches, photo_vectors, attention, cosines.detach()),
+        }
+        weights = self._settings
+        self.optimisers[0].descend(
+            weights.contrastive_weight * losses["contrastive"] + weights.triplet_weight * losses["triplet"]
+        )
+        follow(self.result, self.network, min(0.995, number / (number + 9)))
+        remembered = self._memory.vectors[people] + photo_vectors.detach()
+        self._memory.vectors[people] = functional.normalize(remembered)
+        return {name: loss.item() for name, loss in losses.items()}
+
+    def _choose(self, random: np.random.Generator) -> list[int]:
+        chances = self._data.chances
+        count = min(self._settings.people, np.count_nonzero(chances))
+        people = random.choice(len(chances), count, replace=False, p=chances).tolist()
+        seeds = people[: int(count * self._settings.lookalike_share)]
+        likeness = self._memory.vectors[seeds] @ self._memory.vectors.T
+        nearest = likeness.topk(min(40, len(chances))).indices.cpu().numpy()
+        # The very nearest are passed over: they may be the same person under another name.
+        for slot, near in enumerate(nearest[:, 4:] if len(chances) > 200 else [], 1):
+            lookalike = int(random.choice(near, p=chances[near] / chances[near].sum()))
+            if lookalike not in people:
+                people[-slot] = lookalike
+        return people
+
+    def _triplet_loss(
+        self, sketches: torch.Tensor, photos: torch.Tensor, attention: torch.Tensor, cosines: torch.Tensor
+    ) -> torch.Tensor:
+        """Chi-square triplets on photo-guided vectors, with the hardest negative photo and negative sketch."""
+        own = torch.arange(len(cosines), device=cosines.device)
+        rivals = cosines - 4 * torch.eye(len(cosines), device=cosines.device)
+        sketch, photo = torch.cat([own, own, rivals.argmax(0)]), torch.cat([own, rivals.argmax(1), own])
+        guided, _ = self.network.sketch_head(sketches[sketch], attention[photo])
+        distances = chi_square(guided, photos[photo]).view(3, -1)
+        return (distances[0] - distances[1:] + self._settings.triplet_margin).relu().mean()
+
+
+def contrastive_loss(cosines: torch.Tensor, margin: float = 0.1, sharpness: float = 20.0) -> torch.Tensor:
+    """Each sketch must pick its photo out of the batch by a margin, and each photo its sketch."""
+    own = torch.arange(len(cosines), device=cosines.device)
+    logits = sharpness * (cosines - margin * torch.eye(len(cosines), device=cosines.device))
+    return (functional.cross_entropy(logits, own) + functional.cross_entropy(logits.T, own)) / 2

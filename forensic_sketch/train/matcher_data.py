@@ -1,0 +1,87 @@
+"""Batches for the matcher: for each person, something sketch-like and a photo that it should find.
+
+Artists trace, so a sketch shares pose, parting and outline with its own photo. Each side is therefore warped,
+mirrored and disguised on its own, and another photo of the person is preferred where there is one.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from forensic_sketch.faces.alignment import CROP_SIZE, TEMPLATE, View
+from forensic_sketch.faces.geometry import Face, moved, scaling
+from forensic_sketch.train import distortion, drawing
+from forensic_sketch.train.accessories import disguise
+from forensic_sketch.train.crops import Crop
+
+
+class MatcherData:
+    def __init__(self, crops: Sequence[Crop], view: View, real_share: float) -> None:
+        self._view = view
+        self._pixels = {crop: view.resized(crop.grey()) for crop in crops}
+        self._to_pixels = scaling(view.side / CROP_SIZE, view.side / CROP_SIZE)
+        self._unit = Face(moved(TEMPLATE, self._to_pixels)).eye_distance
+        by_person = defaultdict(list)
+        for crop in crops:
+            by_person[crop.person].append(crop)
+        people = [faces for faces in by_person.values() if not all(crop.is_sketch for crop in faces)]
+        self.photos = [[crop for crop in faces if not crop.is_sketch] for faces in people]
+        self.sketches = [[crop for crop in faces if crop.is_sketch] for faces in people]
+        # Only several photos of a person show what stays the same between them, so those people count for more.
+        weights = np.array([len(photos) if len(photos) > 1 else 0.35 for photos in self.photos])
+        real = np.array([bool(sketches) for sketches in self.sketches])
+        weights[real] = [len(sketches) for sketches in self.sketches if sketches]
+        for group, share in ((real, real_share), (~real, 1 - real_share)):
+            weights[group] *= share / max(weights[group].sum(), 1e-9)
+        self.chances = weights / weights.sum()
+
+    def batch(self, people: Sequence[int], random: np.random.Generator) -> np.ndarray:
+        """Pixels (2n, 1, h, w): the people's sketches, then their photos."""
+        pairs = [self._pair(person, random) for person in people]
+        return np.stack([pair[side] for side in (0, 1) for pair in pairs])[:, None] * 255
+
+    def _pair(self, person: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        photos, sketches = self.photos[person], self.sketches[person]
+        sources = sketches if sketches and random.random() < 0.9 else photos
+        source = sources[random.integers(len(sources))]
+        others = [photo for photo in photos if photo.name != source.name]
+        choices = others if others and random.random() < 0.85 else photos
+        return self._sketch(source, random), self._photo(choices[random.integers(len(choices))], random)
+
+    def _sketch(self, crop: Crop, random: np.random.Generator) -> np.ndarray:
+        image = self._disguised(crop, random, 0.07)
+        if crop.is_sketch:
+            image = drawing.reweighted(image, random)
+        elif random.random() < 0.75:
+            image = self._on_paper(drawing.drawn(image, self._unit, random), crop, random)
+        amount = random.uniform(0.3, 1.3)
+        errors = distortion.between(crop.points, distortion.misdrawn(crop.points, random, amount))
+        return self._finish(image, errors + distortion.wobble(random, 1.5 * amount), random)
+
+    def _photo(self, crop: Crop, random: np.random.Generator) -> np.ndarray:
+        return self._finish(self._disguised(crop, random, 0.04), distortion.wobble(random, 0.6), random)
+
+    def _disguised(self, crop: Crop, random: np.random.Generator, chance: float) -> np.ndarray:
+        image = self._pixels[crop].astype(np.float32) / 255
+        disguise(image, moved(crop.points, self._to_pixels), random, chance)
+        return image
+
+    def _on_paper(self, sketch: np.ndarray, crop: Crop, random: np.random.Generator) -> np.ndarray:
+        """Fade out what lies around the head, which an artist does not draw."""
+        points = moved(crop.points, self._to_pixels)
+        centre = (points[0] + points[16]) / 2 + (0, 0.1 * self._unit)
+        radii = self._unit * random.uniform((1.3, 2.0), (1.6, 2.3))
+        head = cv2.ellipse(np.zeros_like(sketch), (tuple(centre), tuple(2 * radii), 0), 1, -1)
+        return 1 - (1 - sketch) * cv2.blur(head, (9, 9))
+
+    def _finish(self, image: np.ndarray, field: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        image = distortion.warped(image, field + distortion.jitter(random) + distortion.turn(random), self._view)
+        if random.random() < 0.3:
+            # A covered patch, as from a hand, a label or the edge of a tight crop.
+            (top, left), (height, width) = random.uniform(-0.2, 0.9, 2), random.uniform(0.2, 0.45, 2)
+            rows, columns = (np.clip([top, top + height], 0, 1), np.clip([left, left + width], 0, 1))
+            (top, bottom), (left, right) = (rows * len(image)).astype(int), (columns * image.shape[1]).astype(int)
+            image[top:bottom, left:right] = random.random()
+        return drawing.captured(image[:, :: random.choice([-1, 1])], random)

@@ -1,0 +1,1 @@
+"""Shipped weights, training recipes, the icon and the demo set."""

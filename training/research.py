@@ -1,0 +1,43 @@
+"""The research sets and their teacher labels, as the scripts in this folder read them."""
+
+import argparse
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+RESOURCES = Path(__file__).parents[1] / "resources"
+TRAINING_SETS = ("cuhk/train", "fs2k/train", "lfw/train", "sfhq")
+
+
+@dataclass(frozen=True)
+class LabelledImage:
+    file: str
+    path: Path
+    faces: np.ndarray  # (n, 68, 2), the most central face first
+
+    @property
+    def is_sketch(self) -> bool:
+        return "/sketch/" in self.file
+
+
+def arguments(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="the folder of research sets")
+    parser.add_argument("work", type=Path, help="the folder for labels, crops and runs")
+    return parser
+
+
+def labelled(args: argparse.Namespace, *sets: str) -> list[LabelledImage]:
+    """The images of these sets in which the teacher found a face."""
+    rows = [
+        json.loads(line)
+        for name in sets
+        for line in (args.work / "labels" / f"{name.replace('/', '-')}.jsonl").read_text().splitlines()
+    ]
+    return [
+        LabelledImage(row["file"], args.data / row["file"], np.array(row["faces"], np.float32))
+        for row in rows
+        if row["faces"]
+    ]
