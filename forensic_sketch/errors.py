@@ -1,4 +1,11 @@
-"""The one exception whose message is meant for the analyst."""
+"""The exceptions whose messages are meant for the analyst, and the log that holds the rest."""
+
+import logging
+import traceback
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+from forensic_sketch.folders import home
 
 
 class SketchError(Exception):
@@ -7,3 +14,29 @@ class SketchError(Exception):
 
 class NoFaceError(SketchError):
     """An image was read, but holds no face that can be used."""
+
+
+def log_file() -> Path:
+    return home() / "logs" / "forensic-sketch.log"
+
+
+def explain(error: BaseException) -> str:
+    """A sentence for the user about any error. What was not foreseen also goes to the log file."""
+    if isinstance(error, SketchError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename or 'A file'} could not be used: {error.strerror.lower()}."
+    if isinstance(error, MemoryError):
+        return "The computer ran out of memory. Close other programs and try again."
+    sentence = f"Something unexpected went wrong ({type(error).__name__}: {error})."
+    # Only the code's own lines are logged. A message may quote a name, which removing the person could not erase.
+    details = f"{type(error).__name__}\n{''.join(traceback.format_tb(error.__traceback__))}"
+    try:
+        log_file().parent.mkdir(parents=True, exist_ok=True)
+        handler = RotatingFileHandler(log_file(), maxBytes=1 << 20, backupCount=1, encoding="utf-8")
+    except OSError:
+        return sentence
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    handler.emit(logging.makeLogRecord({"msg": details}))
+    handler.close()
+    return f"{sentence} The details are in {log_file()}."

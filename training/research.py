@@ -1,6 +1,7 @@
 """The research sets and their teacher labels, as the scripts in this folder read them."""
 
 import argparse
+import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,3 +42,9 @@ def labelled(args: argparse.Namespace, *sets: str) -> list[LabelledImage]:
         for row in rows
         if row["faces"]
     ]
+
+
+def held_out(person: str) -> bool:
+    """Whether a person of the training sets is kept for validation. CUHK's all are: it is the unseen artist."""
+    share = {"cuhk": 100, "fs2k": 15, "lfw": 12}.get(person.split("/")[0], 0)
+    return int(hashlib.md5(person.encode()).hexdigest(), 16) % 100 < share

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import torch
 from research import arguments
-from runs import train
+from runs import ship, train
 from scenes import Scenes, outline
 from torch import nn
 from torch.nn import functional
@@ -65,9 +65,11 @@ class FinderTask:
         prepared(self.state, CPU)
         self.optimisers = [Optimiser(self.network, 4e-3, muon=True, decay=0.05)]
 
-    def step(self, number: int, random: np.random.Generator) -> dict[str, float]:
-        examples = [scene(self._scenes, random) for _ in range(BATCH)]
-        images, targets = (torch.from_numpy(np.stack(side)) for side in zip(*examples, strict=True))
+    def batch(self, random: np.random.Generator) -> list[tuple[np.ndarray, np.ndarray]]:
+        return [scene(self._scenes, random) for _ in range(BATCH)]
+
+    def step(self, number: int, batch: list[tuple[np.ndarray, np.ndarray]]) -> dict[str, float]:
+        images, targets = (torch.from_numpy(np.stack(side)) for side in zip(*batch, strict=True))
         with mixed_precision(CPU):
             maps = self.network(images[:, None]).float()
         logits, nearness = maps[:, 0], targets[:, 0]
@@ -80,7 +82,7 @@ class FinderTask:
         errors = ((maps[:, 1:] - targets[:, 1:]).abs() * units).sum(1)
         losses = {"centre": (found + false).sum() / BATCH, "pose": (errors * near).sum() / near.sum()}
         self.optimisers[0].descend(losses["centre"] + losses["pose"])
-        follow(self.result, self.network, min(0.99, number / (number + 9)))
+        follow(self.result, self.network, number, 0.99)
         return {name: loss.item() for name, loss in losses.items()}
 
 
@@ -91,6 +93,7 @@ def main() -> None:
     torch.manual_seed(0)
     task = FinderTask(Scenes(args))
     train(task, args.work / "runs" / "finder", args.steps)
+    ship(task.result, (SIDE, SIDE), {"steps": args.steps, "seed": 0})
 
 
 if __name__ == "__main__":

@@ -6,14 +6,14 @@ import cv2
 import numpy as np
 import torch
 from research import arguments
-from runs import train
+from runs import ship, train
 from scenes import Scenes
 from torch import nn
 from torch.nn import functional
 from train_finder import CPU, SIDE, FinderTask
 
 from forensic_sketch.faces.alignment import to_template, warp
-from forensic_sketch.faces.frames import CELL, CENTRE, PATCH_SIZE, PATCH_TEMPLATE, TEMPLATE_TO_PATCH
+from forensic_sketch.faces.frames import CENTRE, PATCH_SIZE, PATCH_TEMPLATE, TEMPLATE_TO_PATCH, proposal
 from forensic_sketch.faces.geometry import chained, moved, similarity
 from forensic_sketch.networks.landmarks import LandmarkNetwork
 from forensic_sketch.train import loop
@@ -33,10 +33,8 @@ def false_alarms(scenes: Scenes, finder: nn.Module, count: int) -> list[np.ndarr
         image = cv2.normalize(scenes.backdrop(random, 2 * SIDE), None, 0, 255, cv2.NORM_MINMAX)
         maps = finder(torch.from_numpy(image).float()[None, None])[0].numpy()
         row, column = np.unravel_index(maps[0].argmax(), maps[0].shape)
-        logit, x, y, size, tilt = maps[:, row, column]
-        if logit > -2.5:
-            centre = complex(column + x, row + y) * CELL + (CELL - 1) / 2 * (1 + 1j)
-            transform = chained(similarity(np.exp(-size - 1j * tilt), centre, CENTRE), TEMPLATE_TO_PATCH)
+        if (logit := maps[0, row, column]) > -2.5:
+            transform = chained(proposal(maps, row, column), TEMPLATE_TO_PATCH)
             patches += [warp(image, transform, SIZE)] * (3 if logit > -1 else 1)
     return patches
 
@@ -80,23 +78,27 @@ class LandmarkTask:
         zoom = random.uniform(1, 4)
         return self._patch(zoom, random.uniform(65, 110) * zoom**0.7 * np.exp(7j * random.random()), random)[0]
 
-    def step(self, number: int, random: np.random.Generator) -> dict[str, float]:
+    def batch(self, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         patches, points = zip(*(self._face(random) for _ in range(FACES)), strict=True)
         everything = [*patches, *(self._other(random) for _ in range(OTHERS))]
         images = np.stack([captured(patch.astype(np.float32) / 255, random, 0.8) for patch in everything]) * 255
+        return images, np.stack(points)
+
+    def step(self, number: int, batch: tuple[np.ndarray, np.ndarray]) -> dict[str, float]:
+        images, points = batch
         with mixed_precision(CPU):
             offsets, logits = self.network(torch.from_numpy(images)[:, None])
-        errors = (offsets[:FACES] - torch.from_numpy(np.stack(points) - PATCH_TEMPLATE).float()).norm(dim=-1)
+        errors = (offsets[:FACES] - torch.from_numpy(points - PATCH_TEMPLATE).float()).norm(dim=-1)
         is_face = (torch.arange(FACES + OTHERS) < FACES).float()
         losses = {"pixels": errors.mean(), "face": functional.binary_cross_entropy_with_logits(logits, is_face)}
         self.optimisers[0].descend(losses["pixels"] + 2 * losses["face"])
-        follow(self.result, self.network, min(0.99, number / (number + 9)))
+        follow(self.result, self.network, number, 0.99)
         return {name: loss.item() for name, loss in losses.items()}
 
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--steps", type=int, default=6000)
+    parser.add_argument("--steps", type=int, default=7000)
     args = parser.parse_args()
     scenes = Scenes(args)
     finder = FinderTask(scenes)
@@ -104,6 +106,7 @@ def main() -> None:
     torch.manual_seed(0)
     task = LandmarkTask(scenes, false_alarms(scenes, finder.result, 12000))
     train(task, args.work / "runs" / "landmarks", args.steps)
+    ship(task.result, SIZE, {"steps": args.steps, "seed": 0})
 
 
 if __name__ == "__main__":

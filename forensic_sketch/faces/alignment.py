@@ -2,15 +2,15 @@
 
 import json
 from dataclasses import dataclass
-from importlib.resources import files
 
 import cv2
 import numpy as np
 
 from forensic_sketch.faces.geometry import Face, chained, eyes_and_mouth, fit_similarity, moved, scaling
+from forensic_sketch.folders import RESOURCES
 
 CROP_SIZE = 256
-TEMPLATE = np.array(json.loads((files("forensic_sketch.resources") / "template.json").read_text()))
+TEMPLATE = np.array(json.loads((RESOURCES / "template.json").read_text()))
 
 # Eyes and mouth hold the alignment. Artists place the jaw and brows least surely, and pose moves them most.
 _WEIGHTS = np.repeat([0.05, 0.1, 0.4, 1.0, 0.5], [17, 10, 9, 12, 20])

@@ -1,4 +1,4 @@
-"""PatchGAN: images (n, 3, h, w) from 0 to 1 become each layer's features, the last a verdict a patch."""
+"""PatchGAN: images (n, 3, h, w) from 0 to 1 become each layer's features, the last a verdict a 70-pixel patch."""
 
 import torch
 from torch import nn
@@ -6,14 +6,19 @@ from torch.nn import functional
 
 
 class PatchDiscriminator(nn.Module):
-    def __init__(self, width: int = 32) -> None:
+    """The paper's has instance normalisation and a wider last layer."""
+
+    def __init__(self, width: int = 32, paper: bool = False) -> None:
         super().__init__()
-        shapes = ((3, width, 2), (width, 2 * width, 2), (2 * width, 4 * width, 2), (4 * width, 4 * width, 1))
+        widths = (3, width, 2 * width, 4 * width, (8 if paper else 4) * width)
         self.layers = nn.ModuleList(
-            nn.Sequential(nn.Conv2d(inputs, outputs, 4, stride, 1), nn.GroupNorm(8, outputs) if inputs > 3 else nn.Identity())
-            for inputs, outputs, stride in shapes
+            nn.Sequential(
+                nn.Conv2d(inputs, outputs, 4, stride, 1),
+                nn.GroupNorm(outputs if paper else 8, outputs) if inputs > 3 else nn.Identity(),
+            )
+            for inputs, outputs, stride in zip(widths[:-1], widths[1:], (2, 2, 2, 1), strict=True)
         )
-        self.verdict = nn.Conv2d(4 * width, 1, 4, padding=1)
+        self.verdict = nn.Conv2d(widths[-1], 1, 4, padding=1)
 
     def forward(self, images: torch.Tensor) -> list[torch.Tensor]:
         features = [4 * images - 2]

@@ -14,32 +14,43 @@ from forensic_sketch.networks.layers import standardised
 BLOCKS = 9
 
 
-def _instance_norm(channels: int) -> nn.GroupNorm:
-    # A group a channel is instance normalisation, and has the faster kernel.
-    return nn.GroupNorm(channels, channels)
+class InstanceNorm(nn.InstanceNorm2d):
+    def __init__(self, channels: int) -> None:
+        super().__init__(channels, affine=True)
+
+    def forward(self, features: torch.Tensor) -> torch.Tensor:
+        if not self.training or features.is_cuda:
+            return super().forward(features)
+        # The same sums as batch normalisation of one image, whose backward pass is many times faster on a CPU.
+        images = features.permute(0, 2, 3, 1).flatten(1, 2).unbind()
+        normalised = [functional.batch_norm(image, None, None, self.weight, self.bias, True) for image in images]
+        return torch.stack(normalised).unflatten(1, features.shape[2:]).permute(0, 3, 1, 2)
 
 
 def _conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False), _instance_norm(outputs))
+    return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=False), InstanceNorm(outputs))
 
 
 class MultiScaleFeatures(nn.Module):
     """MFEM, figure 3: receptive fields of 1, 3, 5, 7 and 9, and two poolings, fused and added to the input."""
 
-    def __init__(self, outputs: int) -> None:
+    def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        width = outputs // 4
+        width = max(1, outputs // 4)
         self.branches = nn.ModuleList(
-            nn.Conv2d(1, width, kernel, padding=dilation * (kernel // 2), dilation=dilation, bias=False)
+            nn.Conv2d(inputs, width, kernel, padding=dilation * (kernel // 2), dilation=dilation, bias=False)
             for kernel, dilation in ((1, 1), (3, 1), (5, 1), (3, 3), (3, 4))
         )
-        self.norm = _instance_norm(5 * width)
-        self.fuse = _conv(5 * width + 2, outputs, 1)
+        self.norm = InstanceNorm(5 * width)
+        self.fuse = _conv(5 * width + 2 * inputs, outputs, 1)
 
     def forward(self, images: torch.Tensor) -> torch.Tensor:
         convolved = self.norm(torch.cat([branch(images) for branch in self.branches], 1)).relu()
         pooled = [pool(images, 3, 1, 1).to(convolved) for pool in (functional.avg_pool2d, functional.max_pool2d)]
         fused = self.fuse(torch.cat([convolved, *pooled], 1)).relu()
+        # The identity sum: each fused channel gets one of the input's, in turn.
+        if images.shape[1] > 1:
+            images = images[:, torch.arange(fused.shape[1]) % images.shape[1]]
         return fused + images.to(fused)
 
 
@@ -52,22 +63,26 @@ class Cbam(nn.Module):
         self.conv = nn.Conv2d(2, 1, 7, padding=3)
 
     def forward(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        peaks = functional.max_pool2d(features, features.shape[2:]).flatten(1)
-        channel = (self.perceptron(features.mean((2, 3))) + self.perceptron(peaks)).sigmoid()
-        features = features * channel[:, :, None, None]
-        spatial = self.conv(torch.cat([features.mean(1, keepdim=True), features.max(1, keepdim=True)[0]], 1)).sigmoid()
-        return features * spatial, spatial, channel
+        # Pooling with the channels last keeps the gradients in the layout that the convolutions use.
+        places = features.permute(0, 2, 3, 1)
+        peaks = functional.max_pool2d(features, [int(side) for side in features.shape[2:]]).flatten(1)
+        channel = (self.perceptron(places.mean((1, 2))) + self.perceptron(peaks)).sigmoid()
+        places = places * channel[:, None, None]
+        spatial = self.conv(torch.stack([places.mean(3), places.max(3)[0]], 1)).sigmoid()
+        return (places * spatial[:, 0, :, :, None]).permute(0, 3, 1, 2), spatial, channel
 
 
 class AttentionBlock(nn.Module):
     """Figure 5: two convolutions and CBAM, added to the input."""
 
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, cbam: bool) -> None:
         super().__init__()
         self.convs = nn.Sequential(_conv(channels, channels), nn.ReLU(), _conv(channels, channels))
-        self.cbam = Cbam(channels)
+        self.cbam = Cbam(channels) if cbam else None
 
     def forward(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        if self.cbam is None:
+            return features + self.convs(features), torch.ones_like(features[:, :1]), torch.ones_like(features[..., 0, 0])
         change, spatial, channel = self.cbam(self.convs(features))
         return features + change, spatial, channel
 
@@ -86,19 +101,24 @@ class TonedUpsample(nn.Module):
 
 
 class GeneratorNetwork(nn.Module):
-    def __init__(self, widths: tuple[int, int, int] = (16, 32, 80)) -> None:
+    """With `colour_input` it takes RGB as it is, which the paper's identity and cycle losses need."""
+
+    def __init__(
+        self, widths: tuple[int, int, int] = (16, 32, 80), colour_input: bool = False, mfem: bool = True, cbam: bool = True
+    ) -> None:
         super().__init__()
-        full, half, quarter = widths
-        self.mfem = MultiScaleFeatures(full // 2)
-        self.encoder = nn.ModuleList([_conv(full // 2, full, 7), _conv(full, half, 3, 2), _conv(half, quarter, 3, 2)])
-        self.blocks = nn.ModuleList(AttentionBlock(quarter) for _ in range(BLOCKS))
+        self.widths, self.colour_input = widths, colour_input
+        (full, half, quarter), inputs = widths, 3 if colour_input else 1
+        self.mfem = MultiScaleFeatures(inputs, full // 2) if mfem else nn.Identity()
+        self.encoder = nn.ModuleList([_conv(full // 2 if mfem else inputs, full, 7), _conv(full, half, 3, 2), _conv(half, quarter, 3, 2)])
+        self.blocks = nn.ModuleList(AttentionBlock(quarter, cbam) for _ in range(BLOCKS))
         self.decoder = nn.ModuleList([TonedUpsample(quarter, half), TonedUpsample(half, full)])
         # Each skip starts faint: at full strength it copies pencil strokes into the photo.
         self.skip_gains = nn.ParameterList(torch.full((width, 1, 1), 0.1) for width in (half, full))
-        self.to_colour = nn.Conv2d(full, 3, 3, padding=1, padding_mode="replicate")
+        self.to_colour = nn.Conv2d(full, 3, 3, padding=1)
 
     def forward(self, sketches: torch.Tensor, tones: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-        features, skips = self.mfem(standardised(sketches)), []
+        features, skips = self.mfem(sketches / 127.5 - 1 if self.colour_input else standardised(sketches)), []
         for layer in self.encoder:
             features = layer(features).relu()
             skips.append(features)

@@ -102,7 +102,7 @@ class MatcherNetwork(nn.Module):
         self.channel_attention = ChannelAttention(channels) if channel_attention else None
         self.photo_attention = SpatialAttention(channels) if spatial_attention else None
         self.sketch_attention = SpatialAttention(channels) if spatial_attention else None
-        self.levels = tuple(levels)
+        self.channels, self.levels = channels, tuple(levels)
         self.dropout = nn.Dropout(0.15)
         self.project = nn.Linear(2 * channels * sum(n * n for n in levels), dimensions)
         self.whitening = Whitening(dimensions)
@@ -122,6 +122,20 @@ class MatcherNetwork(nn.Module):
     def sketch_head(self, features: torch.Tensor, guide: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Sketches' vectors and maps under photos' attention (equation 9). A guide of ones is no guidance."""
         return self._head(features, self.sketch_attention, features * guide, is_sketch=True)
+
+    def query(self, sketches: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Several views of one person's sketches: their features, and their one unguided vector (d,)."""
+        features = self.features(sketches)
+        vectors, _ = self.sketch_head(features, torch.ones_like(features[:, :1]))
+        return features, functional.normalize(vectors.sum(0), dim=0)
+
+    def rerank(
+        self, features: torch.Tensor, guides: torch.Tensor, photos: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """A query's distance (n,) to each photo under that photo's guidance, and its first view's maps."""
+        count, views = guides.shape[0], features.shape[0]
+        vectors, maps = self.sketch_head(features.repeat(count, 1, 1, 1), guides.repeat(1, views, 1, 1).view(-1, *guides.shape[1:]))
+        return chi_square(vectors.view(count, views, -1).sum(1), photos), maps.view(count, views, *maps.shape[2:])[:, :1]
 
     def forward(self, photos: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         return self.photo_head(self.features(photos))

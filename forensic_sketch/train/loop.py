@@ -5,13 +5,14 @@ import time
 from collections.abc import Generator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import torch
-from torch import nn
+from torch import distributed, nn
 
 from forensic_sketch.errors import SketchError
+from forensic_sketch.folders import replacing
 from forensic_sketch.train.optimiser import Optimiser
 
 CHECKPOINT = "checkpoint.pt"
@@ -24,56 +25,91 @@ class Task(Protocol):
     state: nn.ModuleDict
     optimisers: list[Optimiser]
 
-    def step(self, number: int, random: np.random.Generator) -> dict[str, float]:
+    def batch(self, random: np.random.Generator) -> Any: ...
+
+    def step(self, number: int, batch: Any) -> dict[str, float]:
         """Update the weights once, and return the named losses."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """The rate warms up, holds, and falls over the last `cooling` share of `length` steps.
+
+    It does not depend on where a run is told to stop, so a run that is extended equals one that ran through.
+    """
+
+    length: int
+    cooling: float = 0.0
+
+    def factor(self, number: int) -> float:
+        falling = max((self.length + 1 - number) / (self.cooling * self.length), 1e-3) if self.cooling else 1
+        return min(number / min(40, self.length / 10), 1, falling)
 
 
 @dataclass(frozen=True)
 class Step:
     number: int
-    total: int
     losses: dict[str, float]
+    seconds: float
+    data_seconds: float
+
+
+def rank() -> int:
+    """This process's number under `torchrun`. Only number 0 writes files."""
+    return distributed.get_rank() if distributed.is_initialized() else 0
 
 
 def restore(task: Task, folder: Path) -> int:
     """Load the folder's checkpoint, if it has one, and return the number of steps already taken."""
     if not (folder / CHECKPOINT).exists():
         return 0
-    saved = torch.load(folder / CHECKPOINT, map_location="cpu", weights_only=True)
-    task.state.load_state_dict(saved["state"])
-    for optimiser, state in zip(task.optimisers, saved["optimisers"], strict=True):
-        optimiser.load_state_dict(state)
+    try:
+        saved = torch.load(folder / CHECKPOINT, map_location="cpu", weights_only=True)
+        task.state.load_state_dict(saved["state"])
+        for optimiser, state in zip(task.optimisers, saved["optimisers"], strict=True):
+            optimiser.load_state_dict(state)
+    except Exception as error:
+        raise SketchError(f"The checkpoint in {folder} is damaged, or is another run's.") from error
     return int(saved["steps"])
 
 
-def run(task: Task, folder: Path, steps: int, seed: int, cooling: float = 0.5) -> Generator[Step, None, None]:
-    """Train up to `steps` in all. The rate warms up, holds, and falls to zero over the last `cooling` share.
-
-    Closing the generator stops the run and saves it.
-    """
-    folder.mkdir(parents=True, exist_ok=True)
+def run(task: Task, folder: Path, steps: int, seed: int, schedule: Schedule) -> Generator[Step, None, None]:
+    """Train up to `steps` in all. Closing the generator stops the run and saves it."""
     saved_at = time.monotonic()
     for number in range(restore(task, folder) + 1, steps + 1):
         # Seeding each step by its number makes a resumed run equal an unbroken one.
-        random = np.random.default_rng([seed, number])
+        random = np.random.default_rng([seed, number, rank()])
         torch.manual_seed(int(random.integers(2**62)))
         for optimiser in task.optimisers:
-            optimiser.scale_rate(min(number / min(40, steps / 10), 1, (steps + 1 - number) / (cooling * steps)))
-        losses = task.step(number, random)
+            optimiser.scale_rate(schedule.factor(number))
+        started = time.monotonic()
+        batch = task.batch(random)
+        loaded = time.monotonic()
+        losses = task.step(number, batch)
+        step = Step(number, losses, time.monotonic() - started, loaded - started)
         if not all(map(math.isfinite, losses.values())):
-            raise SketchError(f"Training went unstable at step {number}. Lower the learning rate and resume.")
+            raise _unstable(number)
         if number == steps or time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
             _save(task, folder, number)
             saved_at = time.monotonic()
         try:
-            yield Step(number, steps, losses)
+            yield step
         except GeneratorExit:
             _save(task, folder, number)
             raise
 
 
+def _unstable(number: int) -> SketchError:
+    return SketchError(
+        f"The loss stopped being finite at step {number}. The last good checkpoint was kept. "
+        "Start again with a lower learning rate."
+    )
+
+
 def _save(task: Task, folder: Path, steps: int) -> None:
-    optimisers = [optimiser.state_dict() for optimiser in task.optimisers]
-    partial = folder / f"{CHECKPOINT}.partial"
-    torch.save({"steps": steps, "state": task.state.state_dict(), "optimisers": optimisers}, partial)
-    partial.replace(folder / CHECKPOINT)
+    state = task.state.state_dict()
+    if not all(tensor.isfinite().all() for tensor in state.values()):
+        raise _unstable(steps)
+    if rank() == 0:
+        with replacing(folder / CHECKPOINT) as partial:
+            torch.save({"steps": steps, "state": state, "optimisers": [o.state_dict() for o in task.optimisers]}, partial)

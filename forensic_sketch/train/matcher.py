@@ -2,33 +2,18 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
-from forensic_sketch.faces.alignment import View
+from forensic_sketch.faces.views import MATCHER_VIEW
 from forensic_sketch.networks.matcher import MatcherNetwork, chi_square
 from forensic_sketch.train.crops import Crop
 from forensic_sketch.train.matcher_data import MatcherData
 from forensic_sketch.train.optimiser import Optimiser, follow, mixed_precision, prepared
-
-VIEW = View(side=144, left=24, top=18, width=96, height=112)
-
-
-@dataclass(frozen=True)
-class MatcherSettings:
-    rate: float = 1e-3
-    decay: float = 0.1
-    muon: bool = True
-    people: int = 64
-    real_share: float = 0.35
-    lookalike_share: float = 0.4
-    triplet_margin: float = 0.1
-    triplet_weight: float = 2.0
-    contrastive_weight: float = 1.0
+from forensic_sketch.train.recipes import MatcherSettings
 
 
 class _Memory(nn.Module):
@@ -47,15 +32,21 @@ class MatcherTask:
     ) -> None:
         self.network, self.result = network.train(), deepcopy(network).eval()
         self._settings, self._device = settings, device
-        self._data = MatcherData(crops, VIEW, settings.real_share)
+        self._data = MatcherData(crops, MATCHER_VIEW, settings)
         self._memory = _Memory(len(self._data.chances), network.project.out_features)
         self.state = nn.ModuleDict({"network": network, "average": self.result, "memory": self._memory})
         prepared(self.state, device)
-        self.optimisers = [Optimiser(network, settings.rate, settings.muon, settings.decay)]
+        self.optimisers = [Optimiser(network, settings.rate, settings.muon, settings.decay, plain=not settings.decay)]
+        for module in network.modules():
+            if isinstance(module, nn.BatchNorm2d) and settings.freeze_statistics:
+                module.eval()
 
-    def step(self, number: int, random: np.random.Generator) -> dict[str, float]:
+    def batch(self, random: np.random.Generator) -> tuple[list[int], np.ndarray]:
         people = self._choose(random)
-        images = torch.from_numpy(self._data.batch(people, random)).to(self._device)
+        return people, self._data.batch(people, random)
+
+    def step(self, number: int, batch: tuple[list[int], np.ndarray]) -> dict[str, float]:
+        people, images = batch[0], torch.from_numpy(batch[1]).to(self._device)
         with mixed_precision(self._device):
             features = self.network.features(images)
         sketches, photos = features.float().chunk(2)
@@ -70,14 +61,14 @@ class MatcherTask:
         self.optimisers[0].descend(
             weights.contrastive_weight * losses["contrastive"] + weights.triplet_weight * losses["triplet"]
         )
-        follow(self.result, self.network, min(0.995, number / (number + 9)))
+        follow(self.result, self.network, number, 0.995)
         remembered = self._memory.vectors[people] + photo_vectors.detach()
         self._memory.vectors[people] = functional.normalize(remembered)
         return {name: loss.item() for name, loss in losses.items()}
 
     def _choose(self, random: np.random.Generator) -> list[int]:
         chances = self._data.chances
-        count = min(self._settings.people, np.count_nonzero(chances))
+        count = min(self._settings.batch, np.count_nonzero(chances))
         people = random.choice(len(chances), count, replace=False, p=chances).tolist()
         seeds = people[: int(count * self._settings.lookalike_share)]
         likeness = self._memory.vectors[seeds] @ self._memory.vectors.T

@@ -15,11 +15,12 @@ from forensic_sketch.faces.geometry import Face, moved, scaling
 from forensic_sketch.train import distortion, drawing
 from forensic_sketch.train.accessories import disguise
 from forensic_sketch.train.crops import Crop
+from forensic_sketch.train.recipes import MatcherSettings
 
 
 class MatcherData:
-    def __init__(self, crops: Sequence[Crop], view: View, real_share: float) -> None:
-        self._view = view
+    def __init__(self, crops: Sequence[Crop], view: View, settings: MatcherSettings) -> None:
+        self._view, self._settings = view, settings
         self._pixels = {crop: view.resized(crop.grey()) for crop in crops}
         self._to_pixels = scaling(view.side / CROP_SIZE, view.side / CROP_SIZE)
         self._unit = Face(moved(TEMPLATE, self._to_pixels)).eye_distance
@@ -33,9 +34,11 @@ class MatcherData:
         weights = np.array([len(photos) if len(photos) > 1 else 0.35 for photos in self.photos])
         real = np.array([bool(sketches) for sketches in self.sketches])
         weights[real] = [len(sketches) for sketches in self.sketches if sketches]
-        for group, share in ((real, real_share), (~real, 1 - real_share)):
+        for group, share in ((real, settings.real_share), (~real, 1 - settings.real_share)):
             weights[group] *= share / max(weights[group].sum(), 1e-9)
         self.chances = weights / weights.sum()
+        # Where everyone has a real sketch, the filter-made share has to come from the same people.
+        self._real_chance = settings.real_share if real.all() else max(0.9, settings.real_share)
 
     def batch(self, people: Sequence[int], random: np.random.Generator) -> np.ndarray:
         """Pixels (2n, 1, h, w): the people's sketches, then their photos."""
@@ -44,8 +47,12 @@ class MatcherData:
 
     def _pair(self, person: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         photos, sketches = self.photos[person], self.sketches[person]
-        sources = sketches if sketches and random.random() < 0.9 else photos
+        sources = sketches if sketches and random.random() < self._real_chance else photos
         source = sources[random.integers(len(sources))]
+        if not self._settings.distort:
+            pair = (source, photos[random.integers(len(photos))])
+            sketch, photo = (distortion.warped(self._pixels[c], distortion.jitter(random), self._view) for c in pair)
+            return sketch / np.float32(255), photo / np.float32(255)
         others = [photo for photo in photos if photo.name != source.name]
         choices = others if others and random.random() < 0.85 else photos
         return self._sketch(source, random), self._photo(choices[random.integers(len(choices))], random)

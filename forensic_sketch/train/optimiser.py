@@ -3,14 +3,34 @@
 from typing import Any
 
 import torch
-from torch import nn
+from torch import distributed, nn
+from torch.nn.parallel import DistributedDataParallel
+
+
+class _Loss(nn.Module):
+    """Lets DistributedDataParallel average a network's gradients, however many calls went into the loss."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, loss: torch.Tensor) -> torch.Tensor:
+        return loss
 
 
 class Optimiser:
-    """AdamW, or with `muon` Muon for the large matrices, which gets further in the few steps a CPU affords."""
+    """AdamW with clipped gradients, or with `plain` Adam as the papers use it.
 
-    def __init__(self, network: nn.Module, rate: float, muon: bool, decay: float = 0.0, beta: float = 0.9) -> None:
-        self._network, self._rate = network, rate
+    With `muon`, the large matrices take Muon's steps, which get further in the few that a CPU affords.
+    """
+
+    def __init__(
+        self, network: nn.Module, rate: float, muon: bool, decay: float = 0.0, beta: float = 0.9, plain: bool = False
+    ) -> None:
+        self._network, self._rate, self._plain = network, rate, plain
+        self._shared: nn.Module = _Loss(network)
+        if distributed.is_initialized():
+            self._shared = DistributedDataParallel(self._shared, broadcast_buffers=False, find_unused_parameters=True)
         weights = list(network.parameters())
         large = {id(w): w for w in weights if muon and w.ndim > 1 and min(len(w), w[0].numel()) >= 16}
         rest = [w for w in weights if id(w) not in large]
@@ -18,7 +38,8 @@ class Optimiser:
             {"params": [w for w in rest if w.ndim > 1], "weight_decay": decay},
             {"params": [w for w in rest if w.ndim < 2], "weight_decay": 0.0},
         ]
-        self._parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, rate, (beta, 0.99), fused=True)]
+        betas = (beta, 0.999 if plain else 0.99)
+        self._parts: list[torch.optim.Optimizer] = [torch.optim.AdamW(groups, rate, betas, fused=True)]
         # Muon takes matrices only, so it steps flat views that share the convolutions' memory.
         self._views = [(weight, _flat(weight.detach())) for weight in large.values()]
         if self._views:
@@ -32,8 +53,9 @@ class Optimiser:
 
     def descend(self, loss: torch.Tensor) -> None:
         self._network.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(self._network.parameters(), 5.0)
+        self._shared(loss).backward()
+        if not self._plain:
+            nn.utils.clip_grad_norm_(self._network.parameters(), 5.0)
         for weight, view in self._views:
             view.grad = None if weight.grad is None else _flat(weight.grad)
         for part in self._parts:
@@ -57,8 +79,9 @@ def prepared(network: nn.Module, device: torch.device) -> None:
 
 
 @torch.no_grad()
-def follow(average: nn.Module, network: nn.Module, keep: float) -> None:
-    """Move an exponential moving average of the weights one step."""
+def follow(average: nn.Module, network: nn.Module, step: int, keep: float) -> None:
+    """Move an exponential moving average of the weights one step. Early on it follows closely."""
+    keep = min(keep, step / (step + 9))
     for slow, fast in zip(average.state_dict().values(), network.state_dict().values(), strict=True):
         if slow.is_floating_point():
             slow.lerp_(fast, 1 - keep)

@@ -1,7 +1,7 @@
 """Batches for the generator: a sketch, the photo that it should become, and that photo's skin tone.
 
-A sketch says nothing of background or lighting, so both are taken out of the photo, and the photo is warped
-onto the sketch's landmarks so that the artist's displacement is not learned as blur.
+A sketch says nothing of the background, which is masked where there is a mask. With `correct_photos`, side light is
+evened out, and the photo is warped onto the sketch's landmarks so that the artist's displacement is not learned as blur.
 """
 
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ from forensic_sketch.faces.alignment import CROP_SIZE, TEMPLATE, View
 from forensic_sketch.faces.geometry import Face
 from forensic_sketch.train import distortion, drawing
 from forensic_sketch.train.crops import Crop
+from forensic_sketch.train.recipes import PairedSettings
 
 BACKDROP = 0.8
 _CHEEKS = ([3, 31, 41], [13, 35, 46])
@@ -28,12 +29,18 @@ class _Target:
     tone: np.ndarray
 
 
-def _target(photo: Crop, view: View) -> _Target:
+def cheek_colours(pixels: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The left cheek's RGB and the right's."""
+    spots = [points[corners].mean(0).round().astype(int).clip(8, CROP_SIZE - 8) for corners in _CHEEKS]
+    return np.stack([np.median(pixels[y - 7 : y + 8, x - 7 : x + 8], (0, 1)) + 0.01 for x, y in spots])
+
+
+def _target(photo: Crop, view: View, even_light: bool) -> _Target:
     pixels = photo.colour().astype(np.float32) / 255
-    spots = [photo.points[corners].mean(0).round().astype(int).clip(8, CROP_SIZE - 8) for corners in _CHEEKS]
-    left, right = (np.median(pixels[y - 7 : y + 8, x - 7 : x + 8], (0, 1)) + 0.01 for x, y in spots)
-    across = np.clip((np.arange(CROP_SIZE) - (spots[0][0] + spots[1][0]) / 2) / 35, -1.3, 1.3)
-    pixels *= (np.clip(left.mean() / right.mean(), 0.5, 2) ** (across / 2))[:, None]
+    left, right = cheek_colours(pixels, photo.points)
+    if even_light:
+        across = np.clip((np.arange(CROP_SIZE) - photo.points[np.ravel(_CHEEKS), 0].mean()) / 35, -1.3, 1.3)
+        pixels *= (np.clip(left.mean() / right.mean(), 0.5, 2) ** (across / 2))[:, None]
     if photo.mask_path.exists():
         mask = np.asarray(Image.open(photo.mask_path))
     else:
@@ -42,11 +49,11 @@ def _target(photo: Crop, view: View) -> _Target:
     return _Target(view.resized(evened), view.resized(mask), photo.points, np.sqrt(left * right))
 
 
-class GeneratorData:
-    def __init__(self, crops: Sequence[Crop], view: View, made_share: float) -> None:
-        self._view = view
+class PairedData:
+    def __init__(self, crops: Sequence[Crop], view: View, settings: PairedSettings) -> None:
+        self._view, self._settings = view, settings
         self._unit = Face(TEMPLATE).eye_distance * view.side / CROP_SIZE
-        targets = {crop.name: _target(crop, view) for crop in crops if not crop.is_sketch}
+        targets = {crop.name: _target(crop, view, settings.correct_photos) for crop in crops if not crop.is_sketch}
         real = [crop for crop in crops if crop.is_sketch and crop.name in targets]
         self._sketches = {crop: view.resized(crop.grey()) for crop in real}
         self._examples: list[tuple[Crop | None, _Target]] = [(crop, targets[crop.name]) for crop in real]
@@ -54,13 +61,13 @@ class GeneratorData:
         # Rare skin tones are drawn more often, so that each tone gets a fair share of the training.
         bands = np.array([int(target.tone.mean() * 8) for _, target in self._examples])
         weights = np.maximum(np.bincount(bands), len(bands) / 25)[bands] ** -0.5
-        for part, share in ((weights[: len(real)], 1 - made_share), (weights[len(real) :], made_share)):
+        for part, share in ((weights[: len(real)], 1 - settings.made_share), (weights[len(real) :], settings.made_share)):
             part *= share / max(part.sum(), 1e-9)
         self._chances = weights / weights.sum()
 
-    def batch(self, size: int, random: np.random.Generator) -> tuple[np.ndarray, ...]:
+    def batch(self, random: np.random.Generator) -> tuple[np.ndarray, ...]:
         """Sketches (n, 1, h, w) from 0 to 255, photos (n, 3, h, w) from 0 to 1, and tones (n, 3)."""
-        chosen = random.choice(len(self._chances), size, p=self._chances)
+        chosen = random.choice(len(self._chances), self._settings.batch, p=self._chances)
         sketches, photos, tones = map(np.stack, zip(*(self._example(*self._examples[i], random) for i in chosen), strict=True))
         return sketches[:, None] * 255, photos.transpose(0, 3, 1, 2), tones.astype(np.float32)
 
@@ -73,7 +80,7 @@ class GeneratorData:
             sketch, onto = 1 - (1 - drawing.drawn(1 - (1 - grey) * mask, self._unit, random)) * np.sqrt(mask), field
         else:
             sketch = drawing.reweighted(self._sketches[crop].astype(np.float32) / 255, random)
-            onto = field + distortion.between(target.points, crop.points)
+            onto = field + distortion.between(target.points, crop.points) * self._settings.correct_photos
         exposure = random.uniform(0.88, 1.1)
         photo = BACKDROP + (np.minimum(photo * exposure, 1) - BACKDROP) * mask[..., None]
         side = random.choice([-1, 1])

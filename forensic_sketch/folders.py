@@ -1,0 +1,29 @@
+"""The per-user folders. `FORENSIC_SKETCH_HOME` moves them all."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from platformdirs import user_data_path
+
+RESOURCES = Path(str(files("forensic_sketch.resources")))
+
+
+def home() -> Path:
+    return Path(os.environ.get("FORENSIC_SKETCH_HOME") or user_data_path("forensic-sketch", appauthor=False))
+
+
+def default_workspace() -> Path:
+    return home() / "workspace"
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A path to write a file or a new folder to, which becomes `target` only if the block ends well."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=target.parent, prefix=".partial-") as scratch:
+        yield Path(scratch) / target.name
+        (Path(scratch) / target.name).replace(target)

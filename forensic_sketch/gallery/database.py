@@ -1,0 +1,174 @@
+"""A workspace's SQLite file: opening it safely, transactions, and its errors as sentences."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from filelock import BaseFileLock, FileLock
+
+from forensic_sketch.errors import SketchError
+from forensic_sketch.folders import replacing
+from forensic_sketch.gallery.location import refuse_network
+
+FILE = "workspace.sqlite"
+_APPLICATION_ID = 0x46534B54
+_WAIT_SECONDS = 60
+# MIGRATIONS[n] takes format n to format n + 1.
+MIGRATIONS = [(files(__package__) / "schema.sql").read_text(encoding="utf-8")]
+
+Sql: TypeAlias = sqlite3.Connection
+
+
+class Database:
+    """A connection serves one transaction at a time, so any thread may open one."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.path = self.folder / FILE
+        self._idle: list[Sql] = []
+        self._closed = False
+        refuse_network(self.folder)
+        with self._explained():
+            if not self.path.exists():
+                self._create()
+            if not (os.access(self.path, os.W_OK) and os.access(self.folder, os.W_OK)):
+                raise self._read_only()
+            with closing(_connect(self.path)) as sql:
+                self._migrate(sql)
+
+    @contextmanager
+    def reading(self) -> Iterator[Sql]:
+        """One consistent view, whatever others write meanwhile."""
+        with self._connection() as sql, sql:
+            sql.execute("BEGIN")
+            yield sql
+
+    @contextmanager
+    def writing(self) -> Iterator[Sql]:
+        with self._connection() as sql, sql:
+            sql.execute("BEGIN IMMEDIATE")
+            yield sql
+
+    def lock(self, name: str) -> BaseFileLock:
+        """A lock between processes, which the system releases if its holder is killed."""
+        return FileLock(self.folder / f"{name}.lock", mode=0o600, thread_local=False)
+
+    def compact(self) -> None:
+        """Rewrite the file and empty its journal, so that no byte of a deleted row is left in either."""
+        with self._connection() as sql:
+            sql.execute("VACUUM")
+            if sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise self._busy()
+
+    def copy_to(self, path: Path) -> None:
+        """A consistent copy, made while the workspace is in use."""
+        path.touch(0o600)
+        with self._connection() as sql:
+            sql.execute("VACUUM INTO ?", (str(path),))
+
+    def close(self) -> None:
+        self._closed = True
+        while self._idle:
+            self._idle.pop().close()
+
+    def _create(self) -> None:
+        """The file appears whole or not at all, so an empty one is known to be damaged."""
+        self.folder.mkdir(0o700, parents=True, exist_ok=True)
+        with self.lock("schema"):
+            if self.path.exists():
+                return
+            with replacing(self.path) as new:
+                new.touch(0o600)
+                with closing(_connect(new)) as sql:
+                    sql.executescript(f"BEGIN; {MIGRATIONS[0]}; PRAGMA user_version = 1; COMMIT")
+                    sql.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+
+    def _migrate(self, sql: Sql) -> None:
+        if sql.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+            raise self._damaged("it is not a Forensic Sketch database")
+        (version,) = sql.execute("PRAGMA user_version").fetchone()
+        if version > len(MIGRATIONS):
+            raise SketchError(f"{self.folder} was made by a newer version of Forensic Sketch. Upgrade to open it.")
+        sql.execute("SELECT 1 FROM settings").fetchone()
+        with self.lock("schema"):
+            (version,) = sql.execute("PRAGMA user_version").fetchone()
+            for number, script in enumerate(MIGRATIONS[version:], version + 1):
+                sql.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT")
+            sql.execute("PRAGMA journal_mode = WAL")
+
+    @contextmanager
+    def _connection(self) -> Iterator[Sql]:
+        with self._explained():
+            sql = None
+            with suppress(IndexError):
+                sql = self._idle.pop()
+            sql = sql or _connect(self.path)
+            try:
+                yield sql
+            finally:
+                self._idle.append(sql)
+                if self._closed:
+                    self.close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code == sqlite3.SQLITE_BUSY:
+                raise self._busy() from error
+            if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+                raise SketchError(
+                    f"The disk that holds {self.folder} is full or failing. Nothing saved before was lost."
+                ) from error
+            if code in (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
+                raise self._read_only() from error
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise self._damaged(str(error)) from error
+            raise
+
+    def _busy(self) -> SketchError:
+        return SketchError(f"Another program is keeping {self.folder} busy. Try again when it is done.")
+
+    def _read_only(self) -> SketchError:
+        return SketchError(f"The workspace {self.folder} is read-only, and every search and change must be logged in it.")
+
+    def _damaged(self, cause: str) -> SketchError:
+        return SketchError(f"{self.path} is damaged ({cause}). It was left as it is. Restore a backup.")
+
+
+def _connect(path: Path) -> Sql:
+    # mode=rw keeps SQLite from making an empty database where one has vanished.
+    sql = sqlite3.connect(f"{path.as_uri()}?mode=rw", _WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+    try:
+        sql.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = FULL")
+    except sqlite3.Error:
+        sql.close()
+        raise
+    return sql
+
+
+def setting(sql: Sql, name: str) -> str | None:
+    row = sql.execute("SELECT value FROM settings WHERE name = ?", (name,)).fetchone()
+    return row[0] if row else None
+
+
+def set_setting(sql: Sql, name: str, value: str | None) -> None:
+    sql.execute("DELETE FROM settings WHERE name = ?", (name,))
+    if value is not None:
+        sql.execute("INSERT INTO settings VALUES (?, ?)", (name, value))
+
+
+def column(sql: Sql, query: str, *values: object) -> list[Any]:
+    return [row[0] for row in sql.execute(query, values)]
+
+
+def among(ids: Iterable[object]) -> str:
+    """A list of any length as one parameter, for `IN (SELECT value FROM json_each(?))`."""
+    return json.dumps(list(ids))

@@ -1,0 +1,102 @@
+"""The FAISS index of one model's vectors, in shards of consecutive photo ids that follow the store.
+
+A small shard is exact and is read straight from the store. A large one holds 4-bit codes for FAISS's fast scan,
+and is kept in the database once built. A change of one photo touches one shard.
+"""
+
+import threading
+import zlib
+from dataclasses import dataclass
+
+import faiss
+import numpy as np
+
+from forensic_sketch.gallery.database import Database, Sql
+from forensic_sketch.matching.matcher import stacked
+from forensic_sketch.progress import Job, Stopwatch
+
+SHARD_BITS = 15  # as in the schema's triggers
+CODED_FROM = 16_384
+
+
+@dataclass(frozen=True)
+class _Shard:
+    revision: int
+    index: faiss.Index
+
+
+class Index:
+    def __init__(self, database: Database, model: str) -> None:
+        self._database, self.model = database, model
+        self._shards: dict[int, _Shard] = {}
+        self._lock = threading.Lock()
+
+    def load(self) -> Job[None]:
+        """Load every shard ahead of a search, and keep the coded ones that had to be built."""
+        with self._database.reading() as sql:
+            numbers = list(self._revisions(sql))
+        watch = Stopwatch("Loading the index", len(numbers))
+        for done, number in enumerate(numbers, 1):
+            with self._database.reading() as sql:
+                built = self._update(sql, number, self._revisions(sql).get(number))
+            if built and _is_coded(built.index):
+                packed = faiss.serialize_index(built.index).tobytes()
+                with self._database.writing() as sql:
+                    query = "UPDATE shards SET checksum = ?, packed = ? WHERE model = ? AND number = ? AND revision = ?"
+                    sql.execute(query, (zlib.crc32(packed), packed, self.model, number, built.revision))
+            yield watch.at(done)
+
+    def nearest(self, sql: Sql, vector: np.ndarray, count: int, excluded: np.ndarray) -> np.ndarray:
+        """Ids of the `count` best photos outside `excluded`, best first. Coded shards give their order roughly."""
+        bitmap = np.ones(0, np.uint8)
+        found = [(np.empty(0), np.empty(0, int))]
+        revisions = self._revisions(sql)
+        parameters = None
+        if len(excluded) and revisions:
+            allowed = np.ones(max((max(revisions) + 1) << SHARD_BITS, excluded.max() + 1), bool)
+            allowed[excluded] = False
+            bitmap = np.packbits(allowed, bitorder="little")
+            selector = faiss.IDSelectorBitmap(bitmap)
+            parameters = faiss.SearchParameters(sel=selector)
+        for number, revision in revisions.items():
+            self._update(sql, number, revision)
+            index = self._shards[number].index
+            (scores,), (ids,) = index.search(vector[None], min(count, index.ntotal), params=parameters)
+            found.append((scores[ids >= 0], ids[ids >= 0]))
+        scores, ids = map(np.concatenate, zip(*found, strict=True))
+        return ids[np.lexsort((ids, -scores))[:count]]
+
+    @property
+    def is_exact(self) -> bool:
+        return not any(_is_coded(shard.index) for shard in list(self._shards.values()))
+
+    def _revisions(self, sql: Sql) -> dict[int, int]:
+        return dict(sql.execute("SELECT number, revision FROM shards WHERE model = ? AND size > 0", (self.model,)).fetchall())
+
+    def _update(self, sql: Sql, number: int, revision: int | None) -> _Shard | None:
+        """Bring one shard in line with the store. Returns it if it had to be built from the vectors."""
+        with self._lock:
+            if revision is None or (number in self._shards and self._shards[number].revision == revision):
+                return None
+            query = "SELECT checksum, packed FROM shards WHERE model = ? AND number = ?"
+            checksum, packed = sql.execute(query, (self.model, number)).fetchone()
+            if isinstance(packed, bytes) and zlib.crc32(packed) == checksum:
+                self._shards[number] = _Shard(revision, faiss.deserialize_index(np.frombuffer(packed, np.uint8)))
+                return None
+            query = "SELECT photo, vector FROM vectors WHERE photo >= ? AND photo < ? AND model = ? ORDER BY photo"
+            ids, vectors = zip(*sql.execute(query, (number << SHARD_BITS, (number + 1) << SHARD_BITS, self.model)), strict=True)
+            self._shards[number] = _Shard(revision, _built(np.array(ids), stacked(vectors)))
+            return self._shards[number]
+
+
+def _built(ids: np.ndarray, vectors: np.ndarray) -> faiss.Index:
+    dimensions = vectors.shape[1]
+    kind = f"PQ{dimensions // 2}x4fs" if len(ids) >= CODED_FROM and dimensions % 2 == 0 else "Flat"
+    index = faiss.index_factory(dimensions, f"IDMap,{kind}", faiss.METRIC_INNER_PRODUCT)
+    index.train(vectors[:: max(1, len(ids) // 1024)])
+    index.add_with_ids(vectors, ids)
+    return index
+
+
+def _is_coded(index: faiss.Index) -> bool:
+    return not isinstance(faiss.downcast_index(index.index), faiss.IndexFlat)

@@ -1,0 +1,113 @@
+"""People, and which photos are whose."""
+
+from dataclasses import dataclass
+
+from forensic_sketch.errors import SketchError
+from forensic_sketch.gallery import photos
+from forensic_sketch.gallery.database import Sql, among, column
+from forensic_sketch.gallery.photos import Photo
+from forensic_sketch.gallery.values import folded
+
+
+@dataclass(frozen=True)
+class Person:
+    """`metadata` has each field's distinct values over all of the person's photos."""
+
+    id: int
+    label: str
+    photos: tuple[Photo, ...]
+    metadata: dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Totals:
+    people: int
+    photos: int
+
+
+def totals(sql: Sql) -> Totals:
+    return Totals(*sql.execute("SELECT people, photos FROM totals").fetchone())
+
+
+def get(sql: Sql, person: int) -> Person:
+    labels = column(sql, "SELECT label FROM people WHERE id = ?", person)
+    if not labels:
+        raise SketchError(f"There is no person #{person} in the gallery.")
+    metadata: dict[str, list[str]] = {}
+    query = "SELECT DISTINCT field, value FROM facts JOIN photos ON id = photo WHERE person = ? ORDER BY 1, 2"
+    for field, value in sql.execute(query, (person,)):
+        metadata.setdefault(field, []).append(value)
+    own = column(sql, "SELECT id FROM photos WHERE person = ? AND file IS NOT NULL ORDER BY id", person)
+    return Person(person, labels[0], tuple(photos.get(sql, photo) for photo in own), metadata)
+
+
+def find(sql: Sql, text: str, offset: int, limit: int) -> list[Person]:
+    """People in the order of their labels. With `text`, those whose label or metadata contains it."""
+    sql.create_function("folded", 1, folded, deterministic=True)
+    matching = """WHERE instr(folded(label), ?1) OR '#' || id = ?1
+        OR id IN (SELECT person FROM facts JOIN photos ON photos.id = photo WHERE instr(folded, ?1))"""
+    query = f"SELECT id FROM people {matching if text.strip() else ''} ORDER BY label COLLATE NOCASE LIMIT ?2 OFFSET ?3"
+    return [get(sql, person) for person in column(sql, query, folded(text), limit, offset)]
+
+
+def resolve(sql: Sql, name: str | int) -> int:
+    """The one person whom a label, an id or '#id' names."""
+    if isinstance(name, int):
+        return get(sql, name).id
+    found = column(sql, "SELECT id FROM people WHERE label = ?1 COLLATE NOCASE AND label = ?1 ORDER BY id", name)
+    if name.startswith("#") and name[1:].isdecimal() and len(name) < 18:
+        found = sorted({*found, *column(sql, "SELECT id FROM people WHERE id = ?", int(name[1:]))})
+    if not found:
+        raise SketchError(f"Nobody in the gallery has the label '{name}'. An id is written as #12.")
+    if len(found) > 1:
+        raise SketchError(f"'{name}' could mean {', '.join(f'#{person}' for person in found)}. Give one of those ids.")
+    return int(found[0])
+
+
+def create(sql: Sql, label: str, key: str | None = None) -> int:
+    (person,) = column(sql, "INSERT INTO people (label) VALUES (?) RETURNING id", label)
+    if key:
+        sql.execute("INSERT INTO person_keys VALUES (?, ?)", (key, person))
+    return int(person)
+
+
+def with_key(sql: Sql, key: str | None) -> int | None:
+    return next(iter(column(sql, "SELECT person FROM person_keys WHERE key = ?", key)), None)
+
+
+def rekey(sql: Sql, file: int, person: int, label: str, key: str) -> int:
+    """An import says that this file, so far `person`'s, belongs under `key`. Returns whose it now is."""
+    target = with_key(sql, key)
+    if target is None:
+        keys = column(sql, "SELECT key FROM person_keys WHERE person = ?", person)
+        shared = column(sql, "SELECT 1 FROM photos WHERE person = ? AND file != ?", person, file)
+        if shared or any(old.startswith("person:") for old in keys):
+            target = create(sql, label, key)
+        else:
+            sql.execute("UPDATE people SET label = ? WHERE id = ?", (label, person))
+            sql.execute("INSERT INTO person_keys VALUES (?, ?)", (key, person))
+            return person
+    if target != person:
+        sql.execute("UPDATE photos SET person = ? WHERE file = ?", (target, file))
+        if not column(sql, "SELECT 1 FROM photos WHERE person = ? AND file IS NOT NULL", person):
+            # The old keys do not follow: they may name someone else, which is why the file was moved.
+            sql.execute("DELETE FROM person_keys WHERE person = ?", (person,))
+            merge(sql, target, [person])
+    return target
+
+
+def merge(sql: Sql, kept: int, others: list[int]) -> None:
+    for table in ("photos", "person_keys"):
+        query = f"UPDATE {table} SET person = ? WHERE person IN (SELECT value FROM json_each(?))"
+        sql.execute(query, (kept, among(others)))
+    sql.execute("DELETE FROM people WHERE id IN (SELECT value FROM json_each(?)) AND id != ?", (among(others), kept))
+
+
+def split(sql: Sql, moved: list[int], label: str) -> int:
+    """Make some of one person's photos a new person."""
+    owners = {photos.get(sql, photo).person for photo in moved}
+    if len(owners) != 1 or {photo.id for photo in get(sql, *owners).photos} <= set(moved):
+        raise SketchError("To split a person, choose some of their photos but not all of them.")
+    person = create(sql, label)
+    sql.execute("UPDATE photos SET person = ? WHERE id IN (SELECT value FROM json_each(?))", (person, among(moved)))
+    return person

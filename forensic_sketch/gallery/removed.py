@@ -1,0 +1,31 @@
+"""What was removed stays removed: salted hashes of files' content and of people's keys."""
+
+import hashlib
+from collections.abc import Iterable
+from pathlib import Path
+
+from forensic_sketch.gallery.database import Sql, among, column, setting
+from forensic_sketch.imaging.walking import printable
+
+
+def path_mark(path: Path) -> str:
+    """Stands for a skipped file, whose content could not be read."""
+    return f"path:{printable(path)}"
+
+
+def _digests(sql: Sql, marks: Iterable[str | None]) -> list[str]:
+    salt = setting(sql, "salt")
+    return [hashlib.sha256(f"{salt}{mark}".encode()).hexdigest() for mark in marks if mark]
+
+
+def remember(sql: Sql, marks: Iterable[str | None]) -> None:
+    sql.execute("INSERT OR IGNORE INTO removed SELECT value FROM json_each(?)", (among(_digests(sql, marks)),))
+
+
+def holds(sql: Sql, *marks: str | None) -> bool:
+    query = "SELECT 1 FROM removed WHERE digest IN (SELECT value FROM json_each(?))"
+    return bool(column(sql, query, among(_digests(sql, marks))))
+
+
+def forget(sql: Sql, *marks: str | None) -> None:
+    sql.execute("DELETE FROM removed WHERE digest IN (SELECT value FROM json_each(?))", (among(_digests(sql, marks)),))

@@ -1,0 +1,190 @@
+"""Image files as upright RGB pages. A file's kind is told from its content, never from its extension."""
+
+import hashlib
+import io
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from forensic_sketch.errors import SketchError
+from forensic_sketch.imaging.colour import to_rgb
+from forensic_sketch.imaging.walking import printable
+
+MAX_PIXELS = 200_000_000
+MAX_PAGES = 500
+Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+
+# Pillow knows more formats, but some of those run other programs on the file.
+_FORMATS = ["JPEG", "PNG", "TIFF", "BMP", "GIF", "WEBP", "JPEG2000", "PPM", "AVIF"]
+if find_spec("pillow_heif"):
+    import pillow_heif
+
+    pillow_heif.register_heif_opener()
+    _FORMATS.append("HEIF")
+
+_PDF = re.compile(rb"\s*%PDF-")
+_NIST = re.compile(rb"1\.0*1:\d+\x1d")
+_HEIC = re.compile(rb"....ftyp(hei[cmsx]|hev[cx]|mif1)", re.DOTALL)
+_PDF_SIDE = 3508  # A4 at 300 dpi
+_PDFIUM = threading.Lock()  # PDFium is not safe across threads, even on separate documents.
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Upright pixels (h, w, 3), which may have been decoded `reduction` times smaller than the page is."""
+
+    pixels: np.ndarray
+    reduction: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class ImageFile:
+    """A file's bytes. Its pages are those of a PDF or TIFF, the faces of an ANSI/NIST-ITL file, or just one."""
+
+    name: str
+    data: bytes
+
+    @classmethod
+    def read(cls, path: str | Path) -> "ImageFile":
+        path = Path(path)
+        name = printable(path.name)
+        try:
+            if path.is_dir():
+                next(path.iterdir(), None)  # One that may not be listed fails here, with the real cause.
+            if path.exists() and not path.is_file():
+                raise SketchError(f"{name} is a folder or a device, not an image file.")
+            with path.open("rb") as stream:
+                head = stream.read(64)
+                if not _PDF.match(head) and not _NIST.match(head):
+                    # Refuse a video or an archive by its header, before it fills the memory.
+                    with _decoding(name, head):
+                        _open(name, stream)
+                stream.seek(0)
+                return cls(name, stream.read())
+        except OSError as error:
+            raise SketchError(f"{name} could not be read: {(error.strerror or str(error)).lower()}.") from error
+
+    @cached_property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+    @property
+    def is_booking(self) -> bool:
+        """Whether every page is a photo of one person, as in an ANSI/NIST-ITL transaction."""
+        return bool(_NIST.match(self.data))
+
+    @cached_property
+    def page_count(self) -> int:
+        with _decoding(self.name, self.data):
+            if self.is_booking:
+                count = len(self._face_records)
+            elif _PDF.match(self.data):
+                with self._pdf() as document:
+                    count = len(document)
+            else:
+                image = _open(self.name, io.BytesIO(self.data))
+                # The further frames of other formats are previews, depth maps or animation.
+                count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+        if count > MAX_PAGES:
+            raise SketchError(f"{self.name} has {count} pages, and the limit is {MAX_PAGES}.")
+        return count
+
+    def page(self, number: int = 0, at_least: int | None = None) -> Picture:
+        """Decode a page. With `at_least`, a JPEG may come smaller, but its longer side not below that."""
+        with _decoding(self.name, self.data):
+            if _PDF.match(self.data):
+                return self._pdf_page(number)
+            data, frame = (self._face_records[number], 0) if self.is_booking else (self.data, number)
+            image = _open(self.name, io.BytesIO(data), frame)
+            side = max(image.size)
+            if at_least:
+                image.draft(None, (max(1, image.width * at_least // side), max(1, image.height * at_least // side)))
+            image.load()
+            if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+                ImageOps.exif_transpose(image, in_place=True)
+            return Picture(to_rgb(image), side / max(image.size))
+
+    @cached_property
+    def _face_records(self) -> list[bytes]:
+        import nistitl
+
+        message = nistitl.Message()
+        message.parse(self.data)
+        records = [record.DATA for record in message.iter(10) if record.IMT == "FACE"]
+        if not records:
+            raise SketchError(f"{self.name} is an ANSI/NIST-ITL file with no Type-10 face record.")
+        return records
+
+    @contextmanager
+    def _pdf(self) -> Iterator[Any]:
+        import pypdfium2
+
+        with _PDFIUM:
+            try:
+                document = pypdfium2.PdfDocument(self.data)
+            except pypdfium2.PdfiumError as error:
+                if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD:
+                    raise SketchError(f"{self.name} is protected by a password. Save a copy without one.") from error
+                raise
+            try:
+                yield document
+            finally:
+                document.close()
+
+    def _pdf_page(self, number: int) -> Picture:
+        with self._pdf() as document:
+            page = document[number]
+            for embedded in page.get_objects():
+                if hasattr(embedded, "get_px_size"):
+                    _check_size(self.name, *embedded.get_px_size())
+            bitmap = page.render(scale=_PDF_SIDE / max(page.get_size()), rev_byteorder=True)
+            pixels = bitmap.to_numpy()[..., :3].copy()
+            bitmap.close()  # Left to the garbage collector, it would be closed outside the lock.
+            return Picture(pixels)
+
+
+def decode(data: bytes, mode: str = "RGB") -> np.ndarray:
+    """The pixels of an image that this product wrote itself."""
+    with _decoding("A stored image", data):
+        return np.asarray(Image.open(io.BytesIO(data), formats=_FORMATS).convert(mode))
+
+
+def _open(name: str, stream: IO[bytes], frame: int = 0) -> Image.Image:
+    image = Image.open(stream, formats=_FORMATS)
+    if frame:
+        image.seek(frame)
+    _check_size(name, *image.size)
+    return image
+
+
+def _check_size(name: str, width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise Image.DecompressionBombError(name)
+
+
+@contextmanager
+def _decoding(name: str, head: bytes) -> Iterator[None]:
+    """Turn whatever a decoder raises on bad bytes into a sentence that names the file."""
+    try:
+        yield
+    except (SketchError, MemoryError):
+        raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise SketchError(f"{name} is too large: the limit is {MAX_PIXELS // 10**6} megapixels.") from error
+    except UnidentifiedImageError as error:
+        if not head:
+            raise SketchError(f"{name} is empty.") from error
+        if _HEIC.match(head) and "HEIF" not in _FORMATS:
+            raise SketchError(f"{name} is a HEIC image, which needs the extra: forensic-sketch[heic].") from error
+        raise SketchError(f"{name} is not an image or a PDF, or its header is damaged.") from error
+    except Exception as error:
+        raise SketchError(f"{name} is damaged or cut short ({error}).") from error

@@ -1,0 +1,39 @@
+"""The files under a folder, in a fixed order, without system litter."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+_LITTER = {
+    "thumbs.db", "ehthumbs.db", "desktop.ini", ".ds_store", ".picasa.ini", ".directory", "__macosx", "@eadir",
+    "$recycle.bin", "system volume information", ".trashes", ".spotlight-v100", ".fseventsd", ".thumbnails", ".git",
+}  # fmt: skip
+
+
+def printable(name: str | Path) -> str:
+    """A file name as text that can be stored and shown, even if its bytes are in some other encoding."""
+    return os.fsencode(name).decode("utf-8", "replace")
+
+
+def walk(root: Path, seen: set[str] | None = None) -> Iterator[Path]:
+    """Links are followed, and each real folder is visited once.
+
+    A folder that cannot be listed is yielded as if it were a file, so that its reader reports it.
+    """
+    seen = set() if seen is None else seen
+    if (real := os.path.realpath(root)) in seen:
+        return
+    seen.add(real)
+    try:
+        with os.scandir(root) as listing:
+            entries = sorted(listing, key=lambda entry: (entry.is_symlink(), entry.name))
+    except OSError:
+        yield root
+        return
+    for entry in entries:
+        if entry.name.lower() in _LITTER or entry.name.startswith(("._", "~$", ".Trash-")):
+            continue
+        if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
+            yield from walk(root / entry.name, seen)
+        else:
+            yield root / entry.name

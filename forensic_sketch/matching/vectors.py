@@ -1,0 +1,35 @@
+"""Arithmetic on embeddings."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12)
+
+
+def impostor_spread(scores: np.ndarray) -> float:
+    """How much one sketch's scores vary over other people. Sketch i's own photo is column i."""
+    return float(np.nanstd(np.where(np.eye(*scores.shape, dtype=bool), np.nan, scores), axis=1).mean())
+
+
+@dataclass(frozen=True, eq=False)
+class Whitening:
+    """Centre photos (row 0 of `centres`) and sketches (row 1), then shrink the directions in which they differ."""
+
+    centres: np.ndarray
+    matrix: np.ndarray
+
+    @classmethod
+    def fit(cls, sketches: np.ndarray, photos: np.ndarray, shrinkage: float = 1.0) -> "Whitening":
+        """From pairs of one person. The fewer the pairs, the nearer the result stays to doing nothing."""
+        count, dimensions = sketches.shape
+        centres = np.stack([photos.mean(0), sketches.mean(0)])
+        errors = (sketches - centres[1]) - (photos - centres[0])
+        variances, axes = np.linalg.eigh(errors.T @ errors / count)
+        gains = (variances / variances.mean() + shrinkage + 2 * dimensions / count) ** -0.5
+        return cls(centres * count / (count + 20), (axes * gains / gains.mean()) @ axes.T)
+
+    def __call__(self, vectors: np.ndarray, is_sketch: bool) -> np.ndarray:
+        return unit((vectors - self.centres[int(is_sketch)]) @ self.matrix)

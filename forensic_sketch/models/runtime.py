@@ -1,0 +1,36 @@
+"""Running a model's graphs on the CPU with ONNX Runtime, which loads far sooner than torch does."""
+
+import numpy as np
+import onnxruntime
+import safetensors.numpy
+
+from forensic_sketch.models.folder import WEIGHTS, ModelFolder
+
+
+class Graph:
+    """Safe to call from several threads. By default a call takes one core, so that callers can run one a core."""
+
+    def __init__(self, graph: bytes, weights: dict[str, np.ndarray] | None = None, threads: int = 1) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 4
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # The session reads these arrays without owning them.
+        self._weights = {name: onnxruntime.OrtValue.ortvalue_from_numpy(w) for name, w in (weights or {}).items()}
+        if self._weights:
+            options.add_external_initializers(list(self._weights), list(self._weights.values()))
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._inputs = [entry.name for entry in self._session.get_inputs()]
+
+    @classmethod
+    def of(cls, model: ModelFolder, name: str, threads: int = 1) -> "Graph":
+        graph = model.read(f"{name}.onnx")
+        stored = safetensors.numpy.load(model.read(WEIGHTS))
+        # A graph marks each weight that it lacks with a file name of this form.
+        used = {key: value.astype(np.float32) for key, value in stored.items() if f"<{key}>".encode() in graph}
+        return cls(graph, used, threads)
+
+    def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
+        feed = {name: np.ascontiguousarray(array, np.float32) for name, array in zip(self._inputs, inputs, strict=True)}
+        outputs: list[np.ndarray] = self._session.run(None, feed)
+        return outputs

@@ -1,0 +1,87 @@
+"""Torch networks to model folders and back. Each network is written once, in torch, and exported from there."""
+
+import io
+import warnings
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from torch import nn
+
+from forensic_sketch.errors import SketchError
+from forensic_sketch.models.folder import WEIGHTS, ModelFolder
+
+
+@dataclass(frozen=True)
+class Export:
+    """One way to call a network. The first axis of each example input may have any length."""
+
+    call: Callable[..., Any]
+    inputs: tuple[torch.Tensor, ...]
+    any_size: bool = False
+
+
+def load_weights(network: nn.Module, model: ModelFolder) -> None:
+    try:
+        network.load_state_dict(safetensors.torch.load(model.read(WEIGHTS)))
+    except RuntimeError as error:
+        raise SketchError(f"The weights in {model.path} do not fit the network that its record names.") from error
+    network.eval()
+
+
+def save_model(path: Path, kind: str, network: nn.Module, graphs: dict[str, Export], record: dict[str, Any]) -> None:
+    """Make the folder `path`. Large tensors are kept in half precision, which halves the file."""
+    path.mkdir(parents=True)
+    network = deepcopy(network).cpu().eval()
+    weights = {key: (w.half() if w.ndim > 1 else w).contiguous() for key, w in network.state_dict().items()}
+    (path / WEIGHTS).write_bytes(safetensors.torch.save(weights))
+    for name, export in graphs.items():
+        (path / f"{name}.onnx").write_bytes(_graph_without_weights(network, export))
+    ModelFolder.seal(path, kind, record)
+
+
+class _Call(nn.Module):
+    def __init__(self, network: nn.Module, call: Callable[..., Any]) -> None:
+        super().__init__()
+        self.network, self._call = network, call
+
+    def forward(self, *inputs: torch.Tensor) -> Any:
+        return self._call(self.network, *inputs)
+
+
+def _graph_without_weights(network: nn.Module, export: Export) -> bytes:
+    import onnx
+
+    names = [f"input{i}" for i in range(len(export.inputs))]
+    axes = {name: {0: f"{name}_count"} for name in names}
+    if export.any_size:
+        axes[names[0]] |= {2: "height", 3: "width"}
+    stream = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            _Call(network, export.call).eval(),
+            export.inputs,
+            stream,  # type: ignore[arg-type]
+            input_names=names,
+            dynamic_axes=axes,
+            export_params=False,
+            do_constant_folding=False,
+            opset_version=17,
+            dynamo=False,
+        )
+    model = onnx.load_from_string(stream.getvalue())
+    graph, weights = model.graph, network.state_dict()
+    for node in graph.node:
+        node.name = ""
+        node.input[:] = [name.removeprefix("network.") for name in node.input]
+    for entry in [entry for entry in graph.input if entry.name not in names]:
+        key = entry.name.removeprefix("network.")
+        graph.input.remove(entry)
+        tensor = graph.initializer.add(name=key, dims=weights[key].shape, data_type=onnx.TensorProto.FLOAT)
+        tensor.data_location = onnx.TensorProto.EXTERNAL
+        tensor.external_data.add(key="location", value=f"<{key}>")
+    return bytes(model.SerializeToString())
