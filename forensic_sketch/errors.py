@@ -1,6 +1,7 @@
 """The exceptions whose messages are meant for the analyst, and the log that holds the rest."""
 
 import logging
+import re
 import traceback
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
@@ -26,8 +27,9 @@ def explain(error: BaseException) -> str:
         return str(error)
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename or 'A file'} could not be used: {error.strerror.lower()}."
-    if isinstance(error, MemoryError):
-        return "The computer ran out of memory. Close other programs and try again."
+    # Torch reports a failed allocation as a RuntimeError.
+    if isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and re.search(r"out of memory|can't allocate", str(error))):
+        return "The computer or its GPU ran out of memory. Close other programs, or train with a smaller batch."
     sentence = f"Something unexpected went wrong ({type(error).__name__}: {error})."
     # Only the code's own lines are logged. A message may quote a name, which removing the person could not erase.
     details = f"{type(error).__name__}\n{''.join(traceback.format_tb(error.__traceback__))}"

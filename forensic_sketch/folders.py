@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from platformdirs import user_data_path
 
 RESOURCES = Path(str(files("forensic_sketch.resources")))
+DEMO = RESOURCES / "demo"
 
 
 def home() -> Path:

@@ -1,11 +1,15 @@
 """Long work is a generator that yields `Progress`, returns its result, and stops cleanly when it is closed."""
 
 import time
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import TypeAlias, TypeVar
 
+from forensic_sketch.parallel import ordered_map
+
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,16 @@ def in_batches(items: Iterable[T], commit: Callable[[list[T]], object], watch: S
             raise
     if batch:
         commit(batch)
+
+
+def collected(task: str, function: Callable[[T], R], items: Sequence[T]) -> Job[list[R]]:
+    """Map over all cores."""
+    watch, results = Stopwatch(task, len(items)), []
+    with closing(ordered_map(function, items)) as mapped:
+        for result in mapped:
+            results.append(result)
+            yield watch.at(len(results))
+    return results
 
 
 def finish(job: Job[T], watch: Watch | None = None) -> T:

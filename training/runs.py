@@ -13,9 +13,9 @@ from forensic_sketch.models.folder import ModelFolder
 from forensic_sketch.train import loop
 
 
-def train(task: loop.Task, folder: Path, steps: int, cooling: float = 0.6) -> None:
+def train(task: loop.Task, folder: Path, steps: int, cooling: float = 0.6, seed: int = 0, stop: int = 0) -> None:
     started, recent = time.monotonic(), []
-    for step in loop.run(task, folder, steps, 0, loop.Schedule(steps, cooling)):
+    for step in loop.run(task, folder, stop or steps, seed, loop.Schedule(steps, cooling)):
         recent.append(step.losses)
         if step.number % 100 == 0:
             means = "  ".join(f"{name} {np.mean([r.get(name, 0) for r in recent]):.4f}" for name in step.losses)

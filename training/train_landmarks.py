@@ -10,16 +10,19 @@ from runs import ship, train
 from scenes import Scenes
 from torch import nn
 from torch.nn import functional
-from train_finder import CPU, SIDE, FinderTask
+from train_finder import CPU, SIDE
 
 from forensic_sketch.faces.alignment import to_template, warp
 from forensic_sketch.faces.frames import CENTRE, PATCH_SIZE, PATCH_TEMPLATE, TEMPLATE_TO_PATCH, proposal
 from forensic_sketch.faces.geometry import chained, moved, similarity
+from forensic_sketch.models import architectures
+from forensic_sketch.models.folder import ModelFolder
 from forensic_sketch.networks.landmarks import LandmarkNetwork
-from forensic_sketch.train import loop
 from forensic_sketch.train.drawing import captured, smooth_noise
 from forensic_sketch.train.optimiser import Optimiser, follow, mixed_precision, prepared
 
+# The shipped weights are from this step of the schedule.
+STEPS, SCHEDULE = 3876, 7000
 FACES, OTHERS = 80, 16
 SIZE = (PATCH_SIZE, PATCH_SIZE)
 _ACROSS, _DOWN = np.meshgrid(*(np.arange(PATCH_SIZE, dtype=np.float32),) * 2)
@@ -97,16 +100,13 @@ class LandmarkTask:
 
 
 def main() -> None:
-    parser = arguments(__doc__)
-    parser.add_argument("--steps", type=int, default=7000)
-    args = parser.parse_args()
+    args = arguments(__doc__).parse_args()
     scenes = Scenes(args)
-    finder = FinderTask(scenes)
-    loop.restore(finder, args.work / "runs" / "finder")
+    finder = architectures.load(ModelFolder.shipped("finder"))
     torch.manual_seed(0)
-    task = LandmarkTask(scenes, false_alarms(scenes, finder.result, 12000))
-    train(task, args.work / "runs" / "landmarks", args.steps)
-    ship(task.result, SIZE, {"steps": args.steps, "seed": 0})
+    task = LandmarkTask(scenes, false_alarms(scenes, finder, 12000))
+    train(task, args.work / "runs" / "landmarks", SCHEDULE, stop=STEPS)
+    ship(task.result, SIZE, {"steps": STEPS, "seed": 0})
 
 
 if __name__ == "__main__":

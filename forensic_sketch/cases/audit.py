@@ -32,6 +32,18 @@ class Entry:
     details: dict[str, Any]
     hash: str
 
+    @property
+    def description(self) -> str:
+        """The details and facts on one line, without the landmarks and digests that only `verify` reads."""
+        shown = self.details | {key: value for key, value in self.facts.items() if key not in (*self.details, "list", "rewritten")}
+        return "; ".join(f"{key}: {_words(value)}" for key, value in shown.items() if value not in (None, "", [], {}))
+
+
+def _words(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {item}" for key, item in value.items())
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

@@ -52,6 +52,10 @@ class Candidate:
     verdict: Verdict = Verdict.NONE
     note: str = ""
 
+    @property
+    def remarks(self) -> str:
+        return ", ".join(["new"] * self.is_new + [f"{field} unknown" for field in self.unknown])
+
 
 @dataclass(frozen=True)
 class SearchSummary:
@@ -63,6 +67,10 @@ class SearchSummary:
     no_lead: bool
     conclusion: str
     leads: int
+
+    @property
+    def title(self) -> str:
+        return " + ".join(sketch.name for sketch in self.sketches)
 
     @property
     def outcome(self) -> str:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from forensic_sketch.errors import NoFaceError
+from forensic_sketch.errors import NoFaceError, SketchError
 from forensic_sketch.faces.alignment import TEMPLATE, AlignedFace, align
 from forensic_sketch.faces.geometry import Face, chained, moved, scaling
 from forensic_sketch.imaging.reading import ImageFile, Picture
@@ -30,6 +30,16 @@ class Page:
     picture: Picture
     faces: tuple[Face, ...]
 
+    @classmethod
+    def of(cls, file: ImageFile, number: int = 0, *faces: Face) -> "Page":
+        """A page at full size, without looking for faces."""
+        return cls(file, number, file.page(number), faces)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Width and height of the decoded picture."""
+        return self.picture.pixels.shape[1], self.picture.pixels.shape[0]
+
     def aligned(self, face: Face) -> AlignedFace:
         picture = self.picture
         if picture.reduction > 1 and face.eye_distance / picture.reduction < _SHARP_ENOUGH:
@@ -40,10 +50,12 @@ class Page:
         return replace(aligned, transform=chained(reducing, aligned.transform))
 
 
-def pages_with_faces(file: ImageFile, finder: Finder, thorough: bool) -> Iterator[Page]:
-    """Raises `NoFaceError` if it yields nothing."""
+def pages_with_faces(file: ImageFile, finder: Finder, thorough: bool, only: int | None = None) -> Iterator[Page]:
+    """Raises `NoFaceError` if it yields nothing. With `only`, no other page is looked at."""
+    if only is not None and only not in range(file.page_count):
+        raise SketchError(f"{file.name} has no page {only + 1}: it has {file.page_count}.")
     problem: str | None = f"No face was found in {file.name}."
-    for number in range(file.page_count):
+    for number in range(file.page_count) if only is None else [only]:
         picture = file.page(number, None if thorough else _FIRST_LOOK)
         faces = finder.find(picture.pixels, thorough)
         if picture.reduction > 1 and max((face.eye_distance for face in faces), default=0) < 2 * MIN_EYE_DISTANCE:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from forensic_sketch.errors import SketchError
-from forensic_sketch.faces.alignment import AlignedFace
+from forensic_sketch.faces.alignment import AlignedFace, face_through
 from forensic_sketch.faces.geometry import Face
 from forensic_sketch.faces.locating import Page
 
@@ -20,6 +20,15 @@ class Sketch:
     @cached_property
     def aligned(self) -> AlignedFace:
         return self.page.aligned(self.face)
+
+    @classmethod
+    def placed(cls, page: Page, anchors: np.ndarray) -> "Sketch":
+        """With a face through three points: the two eyes in either order, then the mouth."""
+        (x, y), (down_x, down_y) = np.subtract(anchors[1:], anchors[0])
+        if abs(area := x * down_y - y * down_x) < 0.2 * (x * x + y * y) + 1:
+            raise SketchError("The two eyes and the mouth must lie apart, and not in one line. Place them again.")
+        face = face_through(np.asarray(anchors, float)[[0, 1, 2] if area > 0 else [1, 0, 2]])
+        return cls(page, face).with_landmarks(face.points)
 
     def with_landmarks(self, points: np.ndarray) -> "Sketch":
         """The same sketch with 68 landmarks of the analyst's own."""

@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
@@ -22,6 +22,8 @@ _WAIT_SECONDS = 60
 MIGRATIONS = [(files(__package__) / "schema.sql").read_text(encoding="utf-8")]
 
 Sql: TypeAlias = sqlite3.Connection
+# Records a change in the transaction that makes it: the action, its facts, and details that may be personal.
+Log: TypeAlias = Callable[[Sql, str, Mapping[str, Any], Mapping[str, Any]], object]
 
 
 class Database:

@@ -61,6 +61,11 @@ def save(sql: Sql, file: KnownFile) -> int:
     return int(column(sql, query, *vars(file).values())[0])
 
 
+def held(sql: Sql) -> list[Path]:
+    paths = column(sql, "SELECT path FROM files WHERE EXISTS (SELECT 1 FROM photos WHERE file = files.id)")
+    return [Path(os.fsdecode(path)) for path in paths]
+
+
 def skipped(sql: Sql) -> list[Skipped]:
     rows = sql.execute("SELECT path, problem FROM files WHERE problem IS NOT NULL ORDER BY path")
     return [Skipped(Path(os.fsdecode(path)), problem) for path, problem in rows]

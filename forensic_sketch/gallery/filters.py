@@ -34,6 +34,20 @@ class Filters:
             conditions.setdefault(field_name(key), []).append(value.strip())
         return conditions
 
+    @property
+    def counts_age(self) -> bool:
+        return AGE in self.by_field()
+
+    @property
+    def words(self) -> str:
+        if not self.where:
+            return "None"
+        on = f" Age is as on {self.incident_date}." if self.counts_age and self.incident_date else ""
+        return f"{'; '.join(self.where)}.{on} People whose value is unknown are {'kept' if self.keep_unknown else 'left out'}."
+
+
+NO_FILTERS = Filters()
+
 
 @dataclass(frozen=True)
 class Selection:

@@ -18,6 +18,10 @@ class Person:
     photos: tuple[Photo, ...]
     metadata: dict[str, list[str]]
 
+    @property
+    def facts(self) -> list[str]:
+        return [f"{field}: {', '.join(values)}" for field, values in self.metadata.items()]
+
 
 @dataclass(frozen=True)
 class Totals:

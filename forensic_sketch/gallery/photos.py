@@ -10,6 +10,7 @@ from forensic_sketch.errors import SketchError
 from forensic_sketch.faces.stored import StoredFace
 from forensic_sketch.gallery.database import Sql, column
 from forensic_sketch.gallery.values import as_number, folded
+from forensic_sketch.imaging.walking import printable
 from forensic_sketch.matching.matcher import Embedding
 
 
@@ -47,6 +48,13 @@ def get(sql: Sql, photo: int) -> Photo:
 
 def of_file(sql: Sql, file: int | None) -> list[int]:
     return column(sql, "SELECT id FROM photos WHERE file = ? ORDER BY id", file)
+
+
+def at_path(sql: Sql, path: Path) -> list[int]:
+    query = "SELECT photos.id FROM photos JOIN files ON files.id = file WHERE path = ? ORDER BY 1"
+    if not (found := column(sql, query, os.fsencode(path))):
+        raise SketchError(f"No photo in the gallery was imported from {printable(path)}.")
+    return found
 
 
 def stored_face(sql: Sql, photo: int) -> StoredFace:

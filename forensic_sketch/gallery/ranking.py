@@ -1,12 +1,15 @@
 """The two stages of a search: a shortlist of people from the index, then the re-ranking of all their photos."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from forensic_sketch.gallery.database import Sql, among
-from forensic_sketch.gallery.index import Index
 from forensic_sketch.matching.matcher import Embedding, Matcher, Query, stacked
+
+if TYPE_CHECKING:
+    from forensic_sketch.gallery.index import Index
 
 SHORTLIST = 300
 _CODED_MARGIN = 4  # how many times more photos to fetch when the index knows their order only roughly
@@ -21,7 +24,7 @@ class Match:
     score: float
 
 
-def shortlist(sql: Sql, index: Index, vector: np.ndarray, size: int, excluded: np.ndarray) -> list[int]:
+def shortlist(sql: Sql, index: "Index", vector: np.ndarray, size: int, excluded: np.ndarray) -> list[int]:
     """The `size` people with the best first-stage scores. The net widens until it holds enough of them."""
     count = size * 3 // 2
     while True:
@@ -40,7 +43,7 @@ def shortlist(sql: Sql, index: Index, vector: np.ndarray, size: int, excluded: n
         count *= 3
 
 
-def rank(sql: Sql, index: Index, matcher: Matcher, query: Query, top: int, excluded: list[int]) -> list[Match]:
+def rank(sql: Sql, index: "Index", matcher: Matcher, query: Query, top: int, excluded: list[int]) -> list[Match]:
     """The best `top` people, leaving out the photos in `excluded`. Equal scores go by order of import."""
     people = shortlist(sql, index, query.vector, max(SHORTLIST, top * 3 // 2), np.array(excluded, int))
     photos = """SELECT person, photo, vector, attention FROM photos JOIN vectors ON photo = id AND model = ?

@@ -41,6 +41,16 @@ class ImportPlan:
     def files_without_row(self) -> list[Path]:
         return [source.path for source in self.sources if source.row is None] if self.table else []
 
+    @property
+    def summary(self) -> str:
+        if not self.table:
+            return f"{len(self.sources):,} files."
+        columns = ", ".join(["person"] * self.table.has_person + list(self.table.fields)) or "none besides the file"
+        return (
+            f"{len(self.sources):,} files, {len(self.files_without_row):,} of them with no row. {len(self.table.rows):,} "
+            f"rows, {len(self.unmatched_rows):,} of them with no file. Columns: {columns}."
+        )
+
 
 def plan(paths: Sequence[str | Path], table: Table | None, person_per_folder: bool, ignore: Path) -> Job[ImportPlan]:
     """List the files, leaving out the table itself and all under `ignore`."""

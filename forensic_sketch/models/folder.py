@@ -67,6 +67,13 @@ class ModelFolder:
             raise SketchError(f"{self.path} holds a {self.kind}, and a {kind} is needed.")
         return self
 
+    def copy_to(self, path: Path) -> "ModelFolder":
+        """Only the files that the record lists, each checked."""
+        for name in self.record["files"]:
+            (path / name).parent.mkdir(parents=True, exist_ok=True)
+            (path / name).write_bytes(self.read(name))
+        return self.seal(path, self.kind, self.record)
+
     def read(self, name: str) -> bytes:
         """A file's bytes, checked against the record."""
         path = self.path / name

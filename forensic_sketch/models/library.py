@@ -27,6 +27,10 @@ class Listing:
     purpose: str
     sha256: str = ""
 
+    @property
+    def state(self) -> str:
+        return "installed" if self.installed else "not installed"
+
 
 def _path(name: str) -> Path:
     if not _NAME.fullmatch(name) or name.casefold() == BUILT_IN:
@@ -79,7 +83,7 @@ def install(name: str, source: Path | None, try_out: Callable[[ModelFolder], dic
     with replacing(_path(name)) as staged:
         staged.mkdir()
         if source and (source / RECORD).exists() and not pack:
-            model = _copy(ModelFolder(source), staged)
+            model = ModelFolder(source).copy_to(staged)
         elif pack:
             if source:
                 packs.copy_from(name, source, staged)
@@ -96,13 +100,6 @@ def install(name: str, source: Path | None, try_out: Callable[[ModelFolder], dic
         yield Progress(f"Trying {name}")
         ModelFolder.seal(staged, model.kind, model.record | try_out(model))
     return installed(name)
-
-
-def _copy(model: ModelFolder, target: Path) -> ModelFolder:
-    for name in model.record["files"]:
-        (target / name).parent.mkdir(exist_ok=True)
-        (target / name).write_bytes(model.read(name))
-    return ModelFolder.seal(target, model.kind, model.record)
 
 
 def _users_file(name: str) -> Path:

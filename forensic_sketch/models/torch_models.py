@@ -77,7 +77,9 @@ def _graph_without_weights(network: nn.Module, export: Export) -> bytes:
     graph, weights = model.graph, network.state_dict()
     for node in graph.node:
         node.name = ""
-        node.input[:] = [name.removeprefix("network.") for name in node.input]
+        # A weight that equals another is exported as an output of Identity.
+        for ends in (node.input, node.output):
+            ends[:] = [name.removeprefix("network.") for name in ends]
     for entry in [entry for entry in graph.input if entry.name not in names]:
         key = entry.name.removeprefix("network.")
         graph.input.remove(entry)

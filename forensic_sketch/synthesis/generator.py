@@ -14,7 +14,7 @@ from forensic_sketch.models.device import cuda_name
 from forensic_sketch.models.folder import RECORD, ModelFolder
 from forensic_sketch.models.runtime import Graph
 from forensic_sketch.parallel import WORKERS
-from forensic_sketch.synthesis.tones import GREY, TONES
+from forensic_sketch.synthesis.tones import GREY, TONES, TRAINED
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,7 @@ class Generator:
         self._takes_colour = bool(model.record["architecture"].get("colour_input"))
         self._view = generator_view(self._takes_colour)
         self.tones = TONES | {name: tuple(colour) for name, colour in model.record.get("tones", {}).items()}
+        self.usual_tone = TRAINED if TRAINED in self.tones else "medium"
         self._cpu = Graph.of(model, "generator", WORKERS)
         self._gpu: Callable[..., list[np.ndarray]] | None = None
         self.device = f"GPU ({cuda_name()})" if use_gpu and cuda_name() else "CPU"

@@ -1,6 +1,7 @@
 """Skin tones, as the RGB of an evenly lit cheek. A sketch shows none, so the analyst chooses."""
 
 GREY = "grey"
+TRAINED = "trained"  # A model that a user trained also has the usual tone of its training photos.
 TONES: dict[str, tuple[float, float, float]] = {
     GREY: (0.74, 0.55, 0.45),
     "light": (0.88, 0.71, 0.63),

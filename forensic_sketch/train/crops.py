@@ -1,12 +1,14 @@
 """Aligned training faces, cached as a folder that needs neither the source files nor a face finder."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+
+from forensic_sketch.faces.alignment import AlignedFace
+from forensic_sketch.imaging.reading import decode
 
 _INDEX = "crops.jsonl"
 
@@ -27,10 +29,20 @@ class Crop:
         return self.path.with_suffix(".mask.png")
 
     def grey(self) -> np.ndarray:
-        return np.asarray(Image.open(self.path).convert("L"))
+        return decode(self.path.read_bytes(), "L")
 
     def colour(self) -> np.ndarray:
-        return np.asarray(Image.open(self.path).convert("RGB"))
+        return decode(self.path.read_bytes())
+
+    def aligned(self) -> AlignedFace:
+        return AlignedFace(self.colour(), self.points, np.eye(2, 3))
+
+
+def drawn_pairs(crops: Sequence[Crop]) -> list[tuple[Crop, Crop]]:
+    """Each sketch with the photo that it was drawn from, or else with its person's first photo."""
+    photos = [crop for crop in reversed(crops) if not crop.is_sketch]
+    own, first = {(p.person, p.name): p for p in photos}, {p.person: p for p in photos}
+    return [(c, own.get((c.person, c.name), first[c.person])) for c in crops if c.is_sketch and c.person in first]
 
 
 def write_index(folder: Path, crops: Iterable[Crop]) -> None:

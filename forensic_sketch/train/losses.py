@@ -54,13 +54,16 @@ def perceptual_loss(features: Features, fake: torch.Tensor, real: torch.Tensor) 
 
 
 def identity_loss(matcher: MatcherNetwork, view: View, fake: torch.Tensor, real: torch.Tensor) -> torch.Tensor:
-    """The cosine distance between the matcher's vectors of photos that are cut to `view`."""
+    """The cosine distance between the matcher's vectors of images cut to `view`. One channel marks a sketch."""
 
-    def vectors(photos: torch.Tensor) -> torch.Tensor:
+    def vectors(images: torch.Tensor) -> torch.Tensor:
         factor = MATCHER_VIEW.side / view.side
-        small = functional.interpolate(255 * grey(photos), scale_factor=factor, mode="bilinear", antialias=True)
+        small = functional.interpolate(255 * grey(images), scale_factor=factor, mode="bilinear", antialias=True)
         top, left = MATCHER_VIEW.top - round(view.top * factor), MATCHER_VIEW.left - round(view.left * factor)
-        return matcher(small[..., top : top + MATCHER_VIEW.height, left : left + MATCHER_VIEW.width])[0]
+        features = matcher.features(small[..., top : top + MATCHER_VIEW.height, left : left + MATCHER_VIEW.width])
+        if images.shape[1] == 1:
+            return matcher.sketch_head(features, torch.ones_like(features[:, :1]))[0]
+        return matcher.photo_head(features)[0]
 
     return 1 - functional.cosine_similarity(vectors(fake), vectors(real)).mean()
 

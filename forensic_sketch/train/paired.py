@@ -29,7 +29,7 @@ class PairedTask:
     ) -> None:
         self.network, self.result = network.train(), deepcopy(network).eval()
         self._settings, self._device = settings, device
-        self.data = PairedData(crops, GENERATOR_VIEW, settings)
+        self._data = PairedData(crops, GENERATOR_VIEW, settings)
         self._features, self._matcher = judges
         self._critic = PatchDiscriminator()
         self.state = nn.ModuleDict({"network": network, "average": self.result, "critic": self._critic})
@@ -41,12 +41,12 @@ class PairedTask:
         ]
 
     def batch(self, random: np.random.Generator) -> tuple[np.ndarray, ...]:
-        return self.data.batch(random)
+        return *self._data.batch(random), self._data.unpaired(random)
 
     def step(self, number: int, batch: tuple[np.ndarray, ...]) -> dict[str, float]:
         settings = self._settings
-        sketches, real, tones = (torch.from_numpy(array).to(self._device) for array in batch)
-        finish = min(1, max(0, number - settings.finish_from) / 300)
+        sketches, real, tones, unpaired = (torch.from_numpy(array).to(self._device) for array in batch)
+        finish = min(1, max(0, number - settings.finish_from) / min(300, 1 + settings.finish_from))
         # The face counts twice: the whole picture, then a window on it that shifts against the ResNet's strides.
         top, left = 52 + number % 9, 20 + number // 9 % 9
         face = (..., slice(top, top + 112), slice(left, left + 112))
@@ -59,6 +59,12 @@ class PairedTask:
                 losses["identity"] = identity_loss(self._matcher, GENERATOR_VIEW, fake, real)
         if settings.ssim_weight:
             losses["ssim"] = ssim_loss(fake, real)
+        if len(unpaired):
+            # With no photo to compare with, the result must match its sketch and convince the discriminator.
+            with mixed_precision(self._device):
+                guessed = self.network(unpaired, tones[: len(unpaired)])[0]
+                losses["likeness"] = identity_loss(self._matcher, GENERATOR_VIEW, guessed, unpaired / 255)
+            fake = torch.cat([fake, guessed])
         if finish and settings.adversarial_weight:
             losses |= self._contest(fake, real)
         weights = {
@@ -66,6 +72,7 @@ class PairedTask:
             "perceptual": settings.perceptual_weight,
             "ssim": settings.ssim_weight,
             "identity": finish * settings.identity_weight,
+            "likeness": settings.identity_weight,
             "adversarial": finish * settings.adversarial_weight,
             "critic features": finish * settings.adversarial_weight * 5,
         }
@@ -81,5 +88,5 @@ class PairedTask:
         self.optimisers[1].descend(critic)
         with mixed_precision(self._device):
             *of_fake, verdicts = self._critic.requires_grad_(False)(fake)
-            matched = torch.stack([l1(f, r.detach()) for f, r in zip(of_fake, of_real, strict=True)])
+            matched = torch.stack([l1(f[: len(r)], r.detach()) for f, r in zip(of_fake, of_real, strict=True)])
         return {"critic": critic, "adversarial": lsgan_loss(verdicts, real=True), "critic features": matched.mean()}

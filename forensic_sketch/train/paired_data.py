@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from forensic_sketch.faces.alignment import CROP_SIZE, TEMPLATE, View
 from forensic_sketch.faces.geometry import Face
+from forensic_sketch.imaging.reading import decode
 from forensic_sketch.train import distortion, drawing
-from forensic_sketch.train.crops import Crop
+from forensic_sketch.train.crops import Crop, drawn_pairs
 from forensic_sketch.train.recipes import PairedSettings
 
 BACKDROP = 0.8
@@ -35,6 +35,13 @@ def cheek_colours(pixels: np.ndarray, points: np.ndarray) -> np.ndarray:
     return np.stack([np.median(pixels[y - 7 : y + 8, x - 7 : x + 8], (0, 1)) + 0.01 for x, y in spots])
 
 
+def usual_tone(crops: Sequence[Crop]) -> tuple[float, float, float]:
+    """The median cheek of the photos."""
+    photos = [crop for crop in crops if not crop.is_sketch][:300]
+    red, green, blue = np.median([cheek_colours(p.colour() / 255, p.points).mean(0) for p in photos], 0).round(3).tolist()
+    return red, green, blue
+
+
 def _target(photo: Crop, view: View, even_light: bool) -> _Target:
     pixels = photo.colour().astype(np.float32) / 255
     left, right = cheek_colours(pixels, photo.points)
@@ -42,7 +49,7 @@ def _target(photo: Crop, view: View, even_light: bool) -> _Target:
         across = np.clip((np.arange(CROP_SIZE) - photo.points[np.ravel(_CHEEKS), 0].mean()) / 35, -1.3, 1.3)
         pixels *= (np.clip(left.mean() / right.mean(), 0.5, 2) ** (across / 2))[:, None]
     if photo.mask_path.exists():
-        mask = np.asarray(Image.open(photo.mask_path))
+        mask = decode(photo.mask_path.read_bytes(), "L")
     else:
         mask = np.full((CROP_SIZE, CROP_SIZE), 255, np.uint8)
     evened = (pixels.clip(0, 1) * 255).astype(np.uint8)
@@ -53,10 +60,11 @@ class PairedData:
     def __init__(self, crops: Sequence[Crop], view: View, settings: PairedSettings) -> None:
         self._view, self._settings = view, settings
         self._unit = Face(TEMPLATE).eye_distance * view.side / CROP_SIZE
-        targets = {crop.name: _target(crop, view, settings.correct_photos) for crop in crops if not crop.is_sketch}
-        real = [crop for crop in crops if crop.is_sketch and crop.name in targets]
-        self._sketches = {crop: view.resized(crop.grey()) for crop in real}
-        self._examples: list[tuple[Crop | None, _Target]] = [(crop, targets[crop.name]) for crop in real]
+        targets = {crop: _target(crop, view, settings.correct_photos) for crop in crops if not crop.is_sketch}
+        real = dict(drawn_pairs(crops))
+        self._sketches = {crop: view.resized(crop.grey()) for crop in crops if crop.is_sketch}
+        self._unpaired = [sketch for sketch in self._sketches if sketch not in real]
+        self._examples: list[tuple[Crop | None, _Target]] = [(sketch, targets[photo]) for sketch, photo in real.items()]
         self._examples += [(None, target) for target in targets.values()]
         # Rare skin tones are drawn more often, so that each tone gets a fair share of the training.
         bands = np.array([int(target.tone.mean() * 8) for _, target in self._examples])
@@ -70,6 +78,13 @@ class PairedData:
         chosen = random.choice(len(self._chances), self._settings.batch, p=self._chances)
         sketches, photos, tones = map(np.stack, zip(*(self._example(*self._examples[i], random) for i in chosen), strict=True))
         return sketches[:, None] * 255, photos.transpose(0, 3, 1, 2), tones.astype(np.float32)
+
+    def unpaired(self, random: np.random.Generator) -> np.ndarray:
+        """Sketches that have no photo, as many a batch as their share of the sketches warrants."""
+        count = random.binomial(self._settings.batch, len(self._unpaired) / max(1, len(self._sketches)))
+        chosen = [self._sketches[self._unpaired[random.integers(len(self._unpaired))]] for _ in range(count)]
+        cut = [distortion.warped(sketch, distortion.jitter(random), self._view) for sketch in chosen]
+        return np.array(cut, np.float32).reshape(count, 1, self._view.height, self._view.width)
 
     def _example(self, crop: Crop | None, target: _Target, random: np.random.Generator) -> tuple[np.ndarray, ...]:
         mask = np.clip(target.mask.astype(np.float32) / 128 - 0.5, 0, 1)

@@ -1,7 +1,7 @@
 """Recipes: small TOML files that say what to train, from what, and how. Reading one does not load torch."""
 
 import tomllib
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -71,7 +71,7 @@ _METHODS: dict[str, tuple[str, type]] = {
 
 @dataclass(frozen=True)
 class Recipe:
-    """`start` is 'shipped', 'random', or the pack with the matcher's ImageNet trunk.
+    """`start` is 'current' for the model in use, 'random', or the pack with the matcher's ImageNet trunk.
 
     The length is `steps`, or else `epochs` over the sketches. The rate falls to zero over its last `cooling`
     share. The saved weights lie `blend` of the way from the starting ones to the trained ones.
@@ -105,6 +105,10 @@ class Recipe:
     def check_packs(self) -> None:
         if missing := self.missing_packs:
             raise SketchError(f"The recipe '{self.title}' needs these packs installed first: {', '.join(missing)}.")
+
+    def adjusted(self, **settings: float | None) -> "Recipe":
+        """With those of these settings that are given."""
+        return replace(self, settings=self.settings | {name: value for name, value in settings.items() if value})
 
     def length(self, sketches: int) -> int:
         return self.steps or max(1, self.epochs * sketches // int(self.typed_settings.batch))

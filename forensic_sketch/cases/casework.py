@@ -1,0 +1,93 @@
+"""Cases, the review of their searches, and the audit log, as the workspace offers them."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from forensic_sketch.cases import audit, register, saving, spreadsheet
+from forensic_sketch.cases.audit import Entry
+from forensic_sketch.cases.register import Case
+from forensic_sketch.cases.search import Search, SearchSummary, Verdict
+from forensic_sketch.errors import SketchError
+from forensic_sketch.faces.locating import Page
+from forensic_sketch.faces.sketch import Sketch
+from forensic_sketch.folders import replacing
+from forensic_sketch.gallery.database import Database, column
+from forensic_sketch.gallery.values import folded
+
+
+@dataclass(frozen=True)
+class Cases:
+    _database: Database
+
+    def save(self, number: str, examiner: str | None = None, reason: str | None = None, hold: bool | None = None) -> Case:
+        """Open the case if it is new, and set those of its fields that are given."""
+        with self._database.writing() as sql:
+            return register.save(sql, number, examiner, reason, hold)
+
+    def find(self, text: str = "") -> list[Case]:
+        """The newest first. With `text`, those whose number, examiner or reason contains it."""
+        with self._database.reading() as sql:
+            return register.find(sql, text)
+
+    def searches(self, case: str | None, limit: int = 500) -> list[SearchSummary]:
+        """A case's searches, or with None the quick searches. The newest first."""
+        with self._database.reading() as sql:
+            owner = None if case is None else register.get(sql, case).id
+            ids = column(sql, "SELECT id FROM searches WHERE in_case IS ? ORDER BY id DESC LIMIT ?", owner, limit)
+            return [saving.summary(sql, search) for search in ids]
+
+    def search(self, search: int) -> Search:
+        with self._database.reading() as sql:
+            return saving.load(sql, search)
+
+    def sketches(self, search: int) -> list[Sketch]:
+        """The saved copies of a search's sketches, with the landmarks that it used."""
+        with self._database.reading() as sql:
+            saved = [(sketch, saving.sketch_file(sql, sketch)) for sketch in saving.summary(sql, search).sketches]
+        return [Sketch(Page.of(file, s.page, s.face), s.face, s.corrected) for s, file in saved]
+
+    def decide(self, search: int, rank: int, verdict: Verdict | str | None = None, note: str | None = None) -> Search:
+        """Record a verdict, a note or both on a candidate. What is not given stays, and the log keeps every version."""
+        if verdict is not None and verdict not in tuple(Verdict):
+            raise SketchError(f"A verdict is one of: {', '.join(Verdict)}.")
+        with self._database.writing() as sql:
+            candidates = saving.load(sql, search).candidates
+            if not 1 <= rank <= len(candidates) or candidates[rank - 1].photo_id is None:
+                raise SketchError(f"Search {search} has no candidate at rank {rank}.")
+            old = candidates[rank - 1]
+            facts = {"rank": rank, "verdict": str(verdict or old.verdict)}
+            audit.append(sql, "decision", facts, {"note": old.note if note is None else note}, search)
+            return saving.load(sql, search)
+
+    def conclude(self, search: int, note: str = "") -> Search:
+        """Close the review. With no candidate marked as a possible lead, the result is "No lead"."""
+        with self._database.writing() as sql:
+            audit.append(sql, "conclusion", {"no_lead": not saving.summary(sql, search).leads}, {"note": note}, search)
+            return saving.load(sql, search)
+
+    def head(self) -> str:
+        """The hash of the log's last entry, which vouches for all before it."""
+        with self._database.reading() as sql:
+            return audit.head(sql)
+
+    def log(
+        self, action: str = "", text: str = "", since: date | None = None, until: date | None = None, limit: int | None = None
+    ) -> list[Entry]:
+        """Audit entries, oldest first. `text` is looked for in the user and the details. `limit` keeps the newest."""
+        where = "?1 IN ('', action) AND substr(time, 1, 10) BETWEEN ?2 AND ?3 ORDER BY number DESC"
+        found: list[Entry] = []
+        with self._database.reading() as sql:
+            for entry in audit.entries(sql, where, action, str(since or date.min), str(until or date.max)):
+                if len(found) != limit and folded(text) in folded(f"{entry.user} {entry.description}"):
+                    found.append(entry)
+                if len(found) == limit:
+                    break
+        return found[::-1]
+
+    def export_log(self, entries: list[Entry], path: str | Path) -> None:
+        if Path(path).suffix.lower() != ".csv":
+            raise SketchError("The log is exported as CSV: end the file's name with .csv.")
+        with replacing(Path(path)) as partial, self._database.writing() as sql:
+            spreadsheet.write_log(entries, partial)
+            audit.append(sql, "export", {"kind": "log", "entries": len(entries)})

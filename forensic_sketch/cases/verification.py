@@ -1,0 +1,34 @@
+"""Checking a whole workspace: the store, the audit chain, and the cases and searches that the chain vouches for."""
+
+from dataclasses import dataclass
+
+from forensic_sketch.cases import audit, register, saving
+from forensic_sketch.gallery import integrity
+from forensic_sketch.gallery.database import Database
+
+
+@dataclass(frozen=True)
+class Verification:
+    """`mended` is whether vectors or the index had to be made again from the store, which is no problem."""
+
+    problems: list[str]
+    mended: bool
+    head: str
+
+    @property
+    def text(self) -> str:
+        mended = " The index was stale, and was rebuilt." * self.mended
+        return "\n".join(self.problems) or f"The store and the audit chain are whole.{mended} Head: {self.head}"
+
+
+def verify(database: Database, head: str | None) -> Verification:
+    with database.reading() as sql:
+        # The later checks read what the earlier ones vouch for.
+        problems = integrity.problems(sql) or audit.problems(sql, head and head.strip().lower())
+        problems = problems or register.problems(sql) + saving.problems(sql)
+        if problems:
+            return Verification(problems, False, audit.head(sql))
+        vectors, shards, now = integrity.damaged_vectors(sql), integrity.stale_shards(sql), audit.head(sql)
+    with database.writing() as sql:
+        integrity.mend(sql, vectors, shards)
+    return Verification([], bool(vectors or shards), now)

@@ -1,0 +1,146 @@
+"""The commands that fill, show and mend the gallery."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from forensic_sketch.cli.options import DateOrder, Folder, Json, Metadata, opened
+from forensic_sketch.cli.output import emit, progress, say, show, table
+
+if TYPE_CHECKING:
+    from forensic_sketch.gallery.people import Person
+    from forensic_sketch.gallery.sources import ImportPlan
+
+app, gallery = typer.Typer(), typer.Typer(help="Browse and mend the gallery.", no_args_is_help=True)
+app.add_typer(gallery, name="gallery")
+Who = Annotated[str, Argument(metavar="PERSON", help="A label, or an id written as '#12'.")]
+
+
+@app.command("import")
+def import_photos(
+    paths: Annotated[list[Path], Argument(metavar="PATH...", readable=False)],
+    metadata: Metadata = None,
+    person_per_folder: Annotated[bool, Option("--person-per-folder", help="A folder's photos are one person.")] = False,
+    dates: DateOrder = None,
+    restore_removed: Annotated[bool, Option("--restore-removed", help="Let removed people come back.")] = False,
+    folder: Folder = None,
+    as_json: Json = False,
+) -> None:
+    """Add the photos in these files and folders. Stop it at any time: running it again goes on."""
+    with opened(folder) as workspace, progress() as watch:
+        plan = workspace.plan_import(paths, metadata, person_per_folder, dates and dates.value, watch)
+        result = workspace.import_photos(plan, restore_removed=restore_removed, watch=watch)
+    _warn_of_mismatches(plan)
+    if not plan.sources:
+        say("No files were found there. Nothing in the gallery was changed.")
+    if as_json:
+        return emit(result)
+    show("\n".join([*(f"Skipped {skipped.path}: {skipped.reason}" for skipped in result.skipped), result.summary]))
+
+
+@app.command()
+def remove(
+    people: Annotated[list[str] | None, Argument(metavar="PERSON...", help="Labels, or ids written as '#12'.")] = None,
+    photo: Annotated[Path | None, Option(metavar="PATH", help="Erase only the photo imported from here.")] = None,
+    folder: Folder = None,
+    as_json: Json = False,
+) -> None:
+    """Erase people, or one photo, from every file of the workspace, and print a receipt."""
+    if not people and not photo:
+        raise typer.BadParameter("Name a person, or give --photo.")
+    with opened(folder, must_exist=True) as workspace:
+        receipt = workspace.remove(*people or (), photo=photo)
+    emit(receipt) if as_json else show(receipt.text)
+
+
+@gallery.command("list")
+def list_people(
+    text: Annotated[str, Argument(help="Only people whose label or metadata contains this.")] = "",
+    offset: Annotated[int, Option(min=0)] = 0,
+    limit: Annotated[int, Option(min=0)] = 100,
+    folder: Folder = None,
+    as_json: Json = False,
+) -> None:
+    """List people, with their photos' ids and their metadata."""
+    with opened(folder, must_exist=True) as workspace:
+        totals = workspace.gallery.totals()
+        say(f"The gallery has {totals.people:,} people in {totals.photos:,} photos.")
+        _print_people(workspace.gallery.people(text, offset, limit), as_json)
+
+
+@gallery.command()
+def merge(kept: Who, others: list[str], folder: Folder = None, as_json: Json = False) -> None:
+    """Give the photos of OTHERS to PERSON."""
+    with opened(folder, must_exist=True) as workspace:
+        _print_people([workspace.gallery.merge(kept, *others)], as_json)
+
+
+@gallery.command()
+def split(photo_ids: list[int], label: Annotated[str, Option()], folder: Folder = None, as_json: Json = False) -> None:
+    """Make some of one person's photos a new person."""
+    with opened(folder, must_exist=True) as workspace:
+        _print_people([workspace.gallery.split(photo_ids, label)], as_json)
+
+
+@gallery.command()
+def realign(
+    photo: Annotated[str, Argument(help="A photo's id, or the path of a skipped file.")],
+    face: Annotated[int, Option(min=1, help="Which face, in the order that `landmarks` gives.")] = 1,
+    at: Annotated[tuple[float, float, float, float, float, float] | None, Option(metavar="X Y X Y X Y", help="The eyes and the mouth.")] = None,
+    folder: Folder = None,
+) -> None:
+    """Choose another face in a group photo, or place a face by its eyes and mouth."""
+    import numpy as np
+
+    from forensic_sketch.faces.locating import Page
+    from forensic_sketch.faces.sketch import Sketch
+    from forensic_sketch.imaging.reading import ImageFile
+
+    with opened(folder, must_exist=True) as workspace:
+        held = workspace.gallery.photo(int(photo)) if photo.isdecimal() else None
+        file, page = (workspace.gallery.source(held.id), held.page) if held else (ImageFile.read(photo), 0)
+        chosen = Sketch.placed(Page.of(file, page), np.reshape(at, (3, 2))) if at else workspace.open_sketch(file, face - 1, page)
+        new = workspace.gallery.realign(held.id, chosen) if held else workspace.gallery.add_skipped(photo, chosen)
+    show(f"The photo's id is now {new}.")
+
+
+@gallery.command()
+def skipped(folder: Folder = None, as_json: Json = False) -> None:
+    """List the files that imports have skipped, with the reasons."""
+    with opened(folder, must_exist=True) as workspace:
+        files = workspace.gallery.skipped()
+    emit(files) if as_json else table(("File", "Reason"), ((file.path, file.reason) for file in files))
+
+
+@gallery.command("metadata")
+def apply_metadata(
+    file: Path,
+    dates: DateOrder = None,
+    preview: Annotated[bool, Option("--preview", help="Show what would match, and change nothing.")] = False,
+    folder: Folder = None,
+    as_json: Json = False,
+) -> None:
+    """Give imported photos their metadata from a CSV or XLSX file."""
+    with opened(folder, must_exist=True) as workspace:
+        plan = workspace.gallery.match_metadata(file, dates and dates.value)
+        updated = 0 if preview else workspace.gallery.apply_metadata(plan)
+    _warn_of_mismatches(plan)
+    if as_json:
+        return emit({"updated": updated, "unmatched_rows": plan.unmatched_rows, "files_without_row": plan.files_without_row})
+    show(f"{plan.summary} {updated:,} files were changed.")
+
+
+def _warn_of_mismatches(plan: "ImportPlan") -> None:
+    for row in plan.unmatched_rows[:20]:
+        say(f"Line {row.line} of the metadata ({row.file}) was not used: {row.reason}.")
+    if plan.unmatched_rows or plan.files_without_row:
+        say(plan.summary)
+
+
+def _print_people(people: list["Person"], as_json: bool) -> None:
+    if as_json:
+        return emit(people)
+    rows = ((f"#{p.id}", p.label, " ".join(str(photo.id) for photo in p.photos), "; ".join(p.facts)) for p in people)
+    table(("Id", "Person", "Photo ids", "Metadata"), rows)

@@ -1,0 +1,147 @@
+"""Browsing and mending the gallery. Each change is logged in its own transaction."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from forensic_sketch.errors import SketchError
+from forensic_sketch.faces.alignment import AlignedFace
+from forensic_sketch.faces.sketch import Sketch
+from forensic_sketch.gallery import files, filters, people, photos, removed, storing
+from forensic_sketch.gallery.choice import Models
+from forensic_sketch.gallery.database import Database, Log
+from forensic_sketch.gallery.files import Skipped
+from forensic_sketch.gallery.filters import Field, Filters
+from forensic_sketch.gallery.intake import Reading, new_photo
+from forensic_sketch.gallery.people import Person, Totals
+from forensic_sketch.gallery.photos import Photo
+from forensic_sketch.gallery.sources import ImportPlan, Source, attach_rows
+from forensic_sketch.gallery.table import read_table
+from forensic_sketch.gallery.values import DateOrder, tidy
+from forensic_sketch.imaging.reading import ImageFile
+from forensic_sketch.imaging.walking import printable
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """A person is named by their label, their id, or their id written as '#12'."""
+
+    _database: Database
+    _models: Models
+    _log: Log
+
+    def totals(self) -> Totals:
+        with self._database.reading() as sql:
+            return people.totals(sql)
+
+    def people(self, text: str = "", offset: int = 0, limit: int = 100) -> list[Person]:
+        """In the order of their labels. With `text`, those whose label or metadata contains it."""
+        with self._database.reading() as sql:
+            return people.find(sql, text, offset, limit)
+
+    def person(self, who: str | int) -> Person:
+        with self._database.reading() as sql:
+            return people.get(sql, people.resolve(sql, who))
+
+    def photo(self, photo: int) -> Photo:
+        with self._database.reading() as sql:
+            return photos.get(sql, photo)
+
+    def face(self, photo: int) -> AlignedFace:
+        """The stored crop, which needs no source file."""
+        with self._database.reading() as sql:
+            return photos.stored_face(sql, photo).aligned()
+
+    def source(self, photo: int) -> ImageFile:
+        """The file that a photo came from, if it can be reached and is as it was."""
+        held = self.photo(photo)
+        if held.path is None:
+            raise SketchError(f"Photo #{photo} has left the gallery.")
+        file = ImageFile.read(held.path)
+        if file.sha256 != held.sha256:
+            raise SketchError(f"{file.name} has changed since it was imported.")
+        return file
+
+    def original(self, photo: int) -> np.ndarray:
+        """The source's pixels at full resolution. `face(photo).transform` takes them to the crop's."""
+        return self.source(photo).page(self.photo(photo).page).pixels
+
+    def skipped(self) -> list[Skipped]:
+        with self._database.reading() as sql:
+            return files.skipped(sql)
+
+    def fields(self) -> list[Field]:
+        with self._database.reading() as sql:
+            return filters.fields(sql)
+
+    def remaining(self, wanted: Filters) -> int:
+        """How many people pass these filters."""
+        with self._database.reading() as sql:
+            return filters.select(sql, wanted).remaining
+
+    def merge(self, kept: str | int, *others: str | int) -> Person:
+        with self._database.writing() as sql:
+            target = people.resolve(sql, kept)
+            if not (merged := sorted({people.resolve(sql, other) for other in others} - {target})):
+                raise SketchError("Merging needs two different people.")
+            people.merge(sql, target, merged)
+            self._log(sql, "merge", {"person": target, "merged": merged}, {})
+            return people.get(sql, target)
+
+    def split(self, moved: Sequence[int], label: str) -> Person:
+        """Make these photos of one person a new person."""
+        if not (label := tidy(label)):
+            raise SketchError("The new person needs a label.")
+        with self._database.writing() as sql:
+            person = people.split(sql, list(moved), label)
+            self._log(sql, "split", {"person": person, "photos": list(moved)}, {})
+            return people.get(sql, person)
+
+    def realign(self, photo: int, face: Sketch) -> int:
+        """Use another face, or corrected landmarks, of a photo's source. Returns the photo's new id."""
+        new = new_photo(face.page, face.face, self._models.toolkit.matcher)
+        with self._database.writing() as sql:
+            if photos.get(sql, photo).sha256 != face.page.file.sha256:
+                raise SketchError(f"{face.page.file.name} is not the file that photo #{photo} came from.")
+            successor = photos.replace(sql, photo, new)
+            self._log(sql, "realign", {"photo": photo, "successor": successor}, {})
+        return successor
+
+    def add_skipped(self, path: str | Path, face: Sketch) -> int:
+        """Take in a skipped file, with the face that the analyst placed on it. Returns the photo's id."""
+        path, file = Path(os.path.abspath(path)), face.page.file
+        reading = Reading(files.stamp_of(path), file.sha256, (new_photo(face.page, face.face, self._models.toolkit.matcher),))
+        with self._database.writing() as sql:
+            known = files.lookup(sql, path)
+            if not known.problem or known.sha256 != file.sha256 or removed.holds(sql, file.sha256, known.key):
+                raise SketchError(f"{file.name} is not a skipped file, or has changed. Import it again.")
+            label = Path(known.key).name.removeprefix("person:") if known.key else printable(path.stem)
+            (photo,) = storing.add(sql, Source(path, label, known.key), reading, known)
+            self._log(sql, "import", {"added": 1, "placed": photo}, {})
+        return photo
+
+    def dismiss_skipped(self, paths: Sequence[Path]) -> None:
+        """Take files off the list of skipped ones. Importing their folder again lists them again."""
+        with self._database.writing() as sql:
+            for path in paths:
+                files.forget_unused(sql, files.lookup(sql, path).id)
+
+    def match_metadata(self, path: str | Path, dates: DateOrder | None = None) -> ImportPlan:
+        """Which of the gallery's files each row means. Nothing is changed, and no source file is needed."""
+        table = read_table(path, dates)
+        with self._database.reading() as sql:
+            sources = [Source(held, "") for held in files.held(sql)]
+        return ImportPlan((), sources, table, attach_rows(sources, table, ()))
+
+    def apply_metadata(self, plan: ImportPlan) -> int:
+        """Give the files of `match_metadata` their rows. Returns how many changed."""
+        changed = 0
+        with self._database.writing() as sql:
+            for source in plan.sources:
+                if source.row and photos.of_file(sql, (known := files.lookup(sql, source.path)).id):
+                    changed += storing.refresh(sql, source, Reading(known.stamp, known.sha256), known)
+            self._log(sql, "metadata", {"updated": changed}, {"paths": [printable(plan.table.path)] if plan.table else []})
+        return changed

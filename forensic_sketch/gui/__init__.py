@@ -1,0 +1,1 @@
+"""The window: it only shows and forwards."""

@@ -1,0 +1,52 @@
+"""What a network makes of a few crops while it trains."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+import torch
+
+from forensic_sketch.faces.views import MATCHER_VIEW, generator_view
+from forensic_sketch.networks.generator import GeneratorNetwork
+from forensic_sketch.networks.matcher import MatcherNetwork
+from forensic_sketch.synthesis.fidelity import Fidelity
+from forensic_sketch.synthesis.heatmap import overlaid
+from forensic_sketch.train.crops import Crop, drawn_pairs
+
+_SHOWN, _MEASURED = 4, 16
+
+
+@torch.no_grad()
+def matcher_strip(network: MatcherNetwork, crops: Sequence[Crop]) -> np.ndarray:
+    """Sketches beside their photos, each under its spatial attention."""
+    tiles = []
+    for pair in drawn_pairs(crops)[:_SHOWN]:
+        pixels = np.stack([MATCHER_VIEW.cut(crop.grey()) for crop in pair])
+        sketch, photo = network.features(torch.from_numpy(pixels[:, None]).to(network.project.weight)).chunk(2)
+        guide = network.photo_head(photo)[1]
+        for image, attention in zip(pixels, (network.sketch_head(sketch, guide)[1], guide), strict=True):
+            tiles.append(overlaid(cv2.cvtColor(image, cv2.COLOR_GRAY2RGB), attention[0, 0].cpu().numpy(), 0.35))
+    return np.hstack(tiles)
+
+
+@torch.no_grad()
+def _synthesized(network: GeneratorNetwork, sketch: Crop, tone: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
+    view, like = generator_view(network.colour_input), network.to_colour.weight
+    pixels = np.atleast_3d(view.cut(sketch.colour() if network.colour_input else sketch.grey()))
+    photo, spatial, _ = network(torch.tensor(pixels).permute(2, 0, 1)[None].to(like), like.new_tensor([tone]))
+    return (255 * photo[0].permute(1, 2, 0)).round().byte().contiguous().cpu().numpy(), spatial[0].mean(0).cpu().numpy()
+
+
+def generator_strip(network: GeneratorNetwork, crops: Sequence[Crop], tone: Sequence[float]) -> np.ndarray:
+    """Sketches, each with its synthesized photo and that photo under the mean CBAM map."""
+    tiles = []
+    for sketch in [crop for crop in crops if crop.is_sketch][: _SHOWN - 1]:
+        photo, attention = _synthesized(network, sketch, tone)
+        tiles += [generator_view(network.colour_input).cut(sketch.colour()), photo, overlaid(photo, attention)]
+    return np.hstack(tiles)
+
+
+def generator_figures(network: GeneratorNetwork, crops: Sequence[Crop], tone: Sequence[float]) -> dict[str, float]:
+    view = generator_view(network.colour_input)
+    scores = [Fidelity.of(_synthesized(network, s, tone)[0], view.cut(p.colour())) for s, p in drawn_pairs(crops)[:_MEASURED]]
+    return {"SSIM": Fidelity.mean(scores).ssim} if scores else {}
