@@ -66,7 +66,9 @@ def main() -> None:
     finder = BuiltinFinder()
     print("| Set | Found | Mean error | Median error | ms an image, with decoding |\n|---|---|---|---|---|")
     for name in args.sets:
-        rows = list(map(json.loads, (args.work / "labels" / f"{name.replace('/', '-')}.jsonl").read_text().splitlines()))
+        rows = list(
+            map(json.loads, (args.work / "labels" / f"{name.replace('/', '-')}.jsonl").read_text().splitlines())
+        )
         for side, is_sketch in (("sketches", True), ("photos", False)):
             if chosen := [row for row in rows if ("/sketch/" in row["file"]) == is_sketch][:: args.every]:
                 print(f"| {name} {side} | {measure(chosen, args.data, finder, is_sketch)} |", flush=True)

@@ -16,7 +16,16 @@ from forensic_sketch.models.device import cuda_name
 from forensic_sketch.models.packs import PACKS
 from forensic_sketch.workspace import Workspace
 
-_PACKAGES = ("forensic-sketch", "torch", "onnxruntime", "faiss-cpu", "opencv-python", "PySide6-Essentials", "pillow", "numpy")
+_PACKAGES = (
+    "forensic-sketch",
+    "torch",
+    "onnxruntime",
+    "faiss-cpu",
+    "opencv-python",
+    "PySide6-Essentials",
+    "pillow",
+    "numpy",
+)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,6 @@ import numpy as np
 
 from forensic_sketch.errors import SketchError
 from forensic_sketch.faces.alignment import AlignedFace, align
-from forensic_sketch.faces.geometry import chained
 from forensic_sketch.faces.sketch import Sketch
 from forensic_sketch.gallery import files, people, photos, ranking, sources
 from forensic_sketch.gallery.database import Database
@@ -80,7 +79,9 @@ class Evaluation:
 
     @property
     def rows(self) -> dict[str, Accuracy]:
-        return {"All": self.accuracy, **self.breakdown} | ({"From synthesized photos": self.synthesis.accuracy} if self.synthesis else {})
+        return {"All": self.accuracy, **self.breakdown} | (
+            {"From synthesized photos": self.synthesis.accuracy} if self.synthesis else {}
+        )
 
 
 class Trial:
@@ -151,10 +152,16 @@ def trial(toolkit: Toolkit, items: Sequence[Item]) -> Iterator[Trial]:
 def evaluate(toolkit: Toolkit, items: list[Item], protocol: Protocol, watch: Watch | None = None) -> Evaluation:
     columns, known = [field_name(name) for name in protocol.by], {name for item in items for name in item.facts}
     if missing := set(columns) - known:
-        raise SketchError(f"The metadata has no column '{missing.pop()}'. It has: {', '.join(sorted(known)) or 'none'}.")
+        raise SketchError(
+            f"The metadata has no column '{missing.pop()}'. It has: {', '.join(sorted(known)) or 'none'}."
+        )
     with trial(toolkit, items) as gallery:
         if not (chosen := gallery.searchable(protocol.without_own_photo)):
-            cause = "a second photo of its person" if len(unpaired(items)) < len(items) else "a photo with its name, folder or person"
+            cause = (
+                "a second photo of its person"
+                if len(unpaired(items)) < len(items)
+                else "a photo with its name, folder or person"
+            )
             raise SketchError(f"There is nothing to evaluate: no sketch has {cause}.")
         gallery.add_photos(protocol.mirror, watch)
         if protocol.distractors:
@@ -174,12 +181,24 @@ def evaluate(toolkit: Toolkit, items: list[Item], protocol: Protocol, watch: Wat
                 groups[f"{column} = {item.facts.get(column) or 'unknown'}"].append((item, rank))
         totals, left_out = gallery.totals(), sum(item.is_sketch for item in items) - len(chosen)
         breakdown = {name: _accuracy(*zip(*group, strict=True)) for name, group in sorted(groups.items())}
-        result = Evaluation(_accuracy(chosen, found), totals.people, totals.photos, found.count(None), left_out, gallery.skipped, breakdown)
+        result = Evaluation(
+            _accuracy(chosen, found),
+            totals.people,
+            totals.photos,
+            found.count(None),
+            left_out,
+            gallery.skipped,
+            breakdown,
+        )
         if not protocol.synthesis:
             return result
         tone = protocol.tone or toolkit.generator.usual_tone
-        found = ranks(lambda sketch: align(synthesized(toolkit, sketch, tone), sketch.face), "Searching with synthesized photos")
-    return replace(result, synthesis=SynthesisFigures(tone, *_fidelity(toolkit, items, tone, watch), _accuracy(chosen, found)))
+        found = ranks(
+            lambda sketch: align(synthesized(toolkit, sketch, tone), sketch.face), "Searching with synthesized photos"
+        )
+    return replace(
+        result, synthesis=SynthesisFigures(tone, *_fidelity(toolkit, items, tone, watch), _accuracy(chosen, found))
+    )
 
 
 def opened(toolkit: Toolkit, item: Item) -> Sketch | None:
@@ -210,8 +229,7 @@ def _fidelity(toolkit: Toolkit, items: list[Item], tone: str, watch: Watch | Non
         made, truth = toolkit.generator.synthesize(sketch.aligned, tone), photo.page.picture.pixels
         if truth.shape == sketch.page.picture.pixels.shape and max(truth.shape) <= 512:
             return Fidelity.of(in_sketch_frame(made, sketch.page.size), truth), truth
-        view = chained(cv2.invertAffineTransform(sketch.aligned.transform), made.transform)
-        truth = cv2.warpAffine(photo.aligned.image, view, made.photo.shape[1::-1])
+        truth = made.view.cut(photo.aligned.image)
         return Fidelity.of(made.photo, truth), truth
 
     drawn = [item for item in items if item.is_sketch and item.name in real]
@@ -221,6 +239,10 @@ def _fidelity(toolkit: Toolkit, items: list[Item], tone: str, watch: Watch | Non
     total = sum(cv2.resize(truth, size).astype(float) for _, truth in compared)
 
     def floor(truth: np.ndarray) -> Fidelity:
-        return Fidelity.of(cv2.resize((total - cv2.resize(truth, size)) / (len(compared) - 1), truth.shape[1::-1]), truth)
+        return Fidelity.of(
+            cv2.resize((total - cv2.resize(truth, size)) / (len(compared) - 1), truth.shape[1::-1]), truth
+        )
 
-    return Fidelity.mean([own for own, _ in compared]), Fidelity.mean(list(ordered_map(floor, [t for _, t in compared])))
+    return Fidelity.mean([own for own, _ in compared]), Fidelity.mean(
+        list(ordered_map(floor, [t for _, t in compared]))
+    )

@@ -45,5 +45,7 @@ def _try_out(model: ModelFolder) -> dict[str, Any]:
     except SketchError:
         raise
     except Exception as error:
-        raise SketchError(f"That {model.kind} does not load: its files are damaged, or are another network's.") from error
+        raise SketchError(
+            f"That {model.kind} does not load: its files are damaged, or are another network's."
+        ) from error
     return {}

@@ -31,7 +31,9 @@ class Progress:
         if not self.total or not self.rate:
             return f"{self.done:,}" if self.done else ""
         rate = f"{self.rate:,.0f}" if self.rate >= 10 else f"{self.rate:.2g}"
-        return f"{self.done:,} of {self.total:,}, {rate} a second, {duration((self.total - self.done) / self.rate)} left"
+        return (
+            f"{self.done:,} of {self.total:,}, {rate} a second, {duration((self.total - self.done) / self.rate)} left"
+        )
 
 
 Job: TypeAlias = Generator[Progress, None, T]

@@ -19,7 +19,7 @@ from forensic_sketch.cases.verification import Verification
 from forensic_sketch.errors import SketchError
 from forensic_sketch.evaluation import Evaluation, Protocol, evaluate
 from forensic_sketch.faces.sketch import Sketch
-from forensic_sketch.folders import default_workspace
+from forensic_sketch.folders import DEMO, default_workspace
 from forensic_sketch.gallery import embedding, filters, people, photos, ranking, sources
 from forensic_sketch.gallery.choice import Models
 from forensic_sketch.gallery.curation import Gallery
@@ -90,7 +90,11 @@ class Workspace:
         watch: Watch | None = None,
     ) -> ImportResult:
         """Add the photos in these files and folders. A stopped import keeps what it did, and resumes when run again."""
-        plan = paths if isinstance(paths, ImportPlan) else self.plan_import(paths, metadata, person_per_folder, watch=watch)
+        plan = (
+            paths
+            if isinstance(paths, ImportPlan)
+            else self.plan_import(paths, metadata, person_per_folder, watch=watch)
+        )
         toolkit = self.models.ready(watch)
 
         def log(sql: Sql, part: ImportResult) -> None:
@@ -126,7 +130,9 @@ class Workspace:
     def rerun(self, search: int, watch: Watch | None = None) -> Search:
         """A new search with a saved one's sketches and settings, in which new candidates are marked."""
         old = self.cases.search(search)
-        request = saving.Request(self.cases.sketches(search), old.top, old.case and old.case.number, old.filters, search)
+        request = saving.Request(
+            self.cases.sketches(search), old.top, old.case and old.case.number, old.filters, search
+        )
         return self._search(request, watch)
 
     def attention(self, sketch: Sketch, photo: int) -> tuple[np.ndarray, np.ndarray]:
@@ -144,8 +150,19 @@ class Workspace:
         finish(index.load(), watch)
         return toolkit, index
 
+    def warm_up(self, watch: Watch | None = None) -> None:
+        """Load the index and every model, so that the first search is as quick as the next. Nothing is saved."""
+        toolkit, _ = self.prepare(watch)
+        face = toolkit.open_sketch(DEMO / "sketches" / "demo-01.png").aligned
+        toolkit.matcher.scores(toolkit.matcher.query([face]), [toolkit.matcher.embed(face)])
+        toolkit.generator.synthesize(face)
+
     def evaluate(
-        self, data: str | Path, protocol: Protocol | None = None, metadata: str | Path | None = None, watch: Watch | None = None
+        self,
+        data: str | Path,
+        protocol: Protocol | None = None,
+        metadata: str | Path | None = None,
+        watch: Watch | None = None,
     ) -> Evaluation:
         """The accuracy of this workspace's models on a folder with `sketch/` and `photo/`. The gallery is not used."""
         return evaluate(self.models.toolkit, read_pairs(data, metadata), protocol or Protocol(), watch)

@@ -32,22 +32,31 @@ def blended(first: Crop, second: Crop) -> tuple[np.ndarray, np.ndarray, np.ndarr
     """Colour from 0 to 1, the person's mask, and the landmarks."""
     points = (first.points + second.points) / 2
     fields = [distortion.between(crop.points, points, reach=10) for crop in (first, second)]
-    own, other = (distortion.warped(crop.colour() / np.float32(255), f, WHOLE) for crop, f in zip((first, second), fields, strict=True))
+    own, other = (
+        distortion.warped(crop.colour() / np.float32(255), f, WHOLE)
+        for crop, f in zip((first, second), fields, strict=True)
+    )
     hull = cv2.convexHull(np.vstack([points[JAW], points[17:27] - (0, 12)]).astype(np.int32))
-    face = drawing.blur(cv2.erode(cv2.fillConvexPoly(np.zeros(own.shape[:2], np.float32), hull, 1), np.ones((13, 13))), 5)
+    face = drawing.blur(
+        cv2.erode(cv2.fillConvexPoly(np.zeros(own.shape[:2], np.float32), hull, 1), np.ones((13, 13))), 5
+    )
     other *= np.average(own, (0, 1), face) / np.average(other, (0, 1), face)
     mask = distortion.warped(np.asarray(Image.open(first.mask_path)) / np.float32(255), fields[0], WHOLE)
     return own + (other - own) * face[..., None] / 2, np.clip(2 * mask - 0.5, 0, 1), points
 
 
 def picture(pixels: np.ndarray, field: np.ndarray) -> Image.Image:
-    return Image.fromarray((distortion.warped(pixels.astype(np.float32), field, VIEW).clip(0, 1) * 255).astype(np.uint8))
+    return Image.fromarray(
+        (distortion.warped(pixels.astype(np.float32), field, VIEW).clip(0, 1) * 255).astype(np.uint8)
+    )
 
 
 def pencil_sketch(colour: np.ndarray, mask: np.ndarray, points: np.ndarray, random: np.random.Generator) -> Image.Image:
     grey = cv2.cvtColor(colour.clip(0, 1), cv2.COLOR_RGB2GRAY)
     strokes = np.mean([drawing.pencil(1 - (1 - grey) * mask, Face(points).eye_distance, random) for _ in range(3)], 0)
-    return picture(1 - (1 - strokes) * np.sqrt(mask), distortion.between(points, distortion.misdrawn(points, random, 0.6)))
+    return picture(
+        1 - (1 - strokes) * np.sqrt(mask), distortion.between(points, distortion.misdrawn(points, random, 0.6))
+    )
 
 
 def icon() -> Image.Image:
@@ -82,7 +91,9 @@ def main() -> None:
             backdrop = random.uniform(0.62, 0.8) * np.array([0.95, 1, 1.05])
             photo = backdrop + (colour * (1 - 0.15 * again) - backdrop) * mask[..., None]
             file = f"{name}{'-b' * again}.jpg"
-            picture(photo[:, :: 1 - 2 * again], distortion.turn(random) * again).save(demo / "gallery" / file, quality=88)
+            picture(photo[:, :: 1 - 2 * again], distortion.turn(random) * again).save(
+                demo / "gallery" / file, quality=88
+            )
             rows.append(f"{file},{facts}")
         if number <= SKETCHED:
             pencil_sketch(colour, mask, points, random).save(demo / "sketches" / f"{name}.png", optimize=True)

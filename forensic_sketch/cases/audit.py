@@ -16,6 +16,8 @@ from typing import Any
 from forensic_sketch.gallery.database import Sql, column
 
 START = "0" * 64
+GALLERY_ACTIONS = ("import", "metadata", "merge", "split", "realign", "removal")
+ACTIONS = ("search", "decision", "conclusion", "export", "case", *GALLERY_ACTIONS, "model", "restore")
 _CHAINED = "number, time, user, action, search, facts, seal"
 
 
@@ -35,7 +37,9 @@ class Entry:
     @property
     def description(self) -> str:
         """The details and facts on one line, without the landmarks and digests that only `verify` reads."""
-        shown = self.details | {key: value for key, value in self.facts.items() if key not in (*self.details, "list", "rewritten")}
+        shown = self.details | {
+            key: value for key, value in self.facts.items() if key not in (*self.details, "list", "rewritten")
+        }
         return "; ".join(f"{key}: {_words(value)}" for key, value in shown.items() if value not in (None, "", [], {}))
 
 
@@ -64,7 +68,9 @@ def append(
     salt, text = new_salt(), json.dumps(details or {})
     now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     chained = (number, now, _user(), action, search, json.dumps(facts), digest(salt, text))
-    sql.execute("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (*chained, digest(head(sql), *chained), salt, text))
+    sql.execute(
+        "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", (*chained, digest(head(sql), *chained), salt, text)
+    )
     return int(number)
 
 
@@ -86,11 +92,16 @@ def problems(sql: Sql, known_head: str | None) -> list[str]:
     previous, count, heads_seen = START, 0, known_head in (None, START)
     unsalted: dict[str, str] = {}
     vouched: dict[str, str] = {}
-    for *chained, link, salt, details in sql.execute(f"SELECT {_CHAINED}, hash, salt, details FROM audit ORDER BY number"):
+    for *chained, link, salt, details in sql.execute(
+        f"SELECT {_CHAINED}, hash, salt, details FROM audit ORDER BY number"
+    ):
         count += 1
         if chained[0] != count:
             return [f"Audit entry {count} is missing."]
-        if not all(isinstance(value, str | int | None) for value in (*chained, salt, details)) or digest(previous, *chained) != link:
+        if (
+            not all(isinstance(value, str | int | None) for value in (*chained, salt, details))
+            or digest(previous, *chained) != link
+        ):
             return [f"Audit entry {count} was edited or moved."]
         if salt is None:
             unsalted[str(count)] = digest(details)
@@ -102,7 +113,11 @@ def problems(sql: Sql, known_head: str | None) -> list[str]:
         return [f"Audit entry {count + 1} is missing: the end of the log was cut off."]
     if changed := [number for number, text in unsalted.items() if vouched.get(number) != text]:
         return [f"The details of audit entry {changed[0]} were changed, and no removal accounts for it."]
-    return [] if heads_seen else ["No audit entry has the given head: the log was cut or rewritten, or is another workspace's."]
+    return (
+        []
+        if heads_seen
+        else ["No audit entry has the given head: the log was cut or rewritten, or is another workspace's."]
+    )
 
 
 def _user() -> str:

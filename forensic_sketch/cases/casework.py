@@ -12,7 +12,7 @@ from forensic_sketch.errors import SketchError
 from forensic_sketch.faces.locating import Page
 from forensic_sketch.faces.sketch import Sketch
 from forensic_sketch.folders import replacing
-from forensic_sketch.gallery.database import Database, column
+from forensic_sketch.gallery.database import Database, among, column
 from forensic_sketch.gallery.values import folded
 
 
@@ -20,7 +20,9 @@ from forensic_sketch.gallery.values import folded
 class Cases:
     _database: Database
 
-    def save(self, number: str, examiner: str | None = None, reason: str | None = None, hold: bool | None = None) -> Case:
+    def save(
+        self, number: str, examiner: str | None = None, reason: str | None = None, hold: bool | None = None
+    ) -> Case:
         """Open the case if it is new, and set those of its fields that are given."""
         with self._database.writing() as sql:
             return register.save(sql, number, examiner, reason, hold)
@@ -71,8 +73,22 @@ class Cases:
         with self._database.reading() as sql:
             return audit.head(sql)
 
+    def latest(self) -> tuple[int, int]:
+        """The numbers of the last entry, and of the last that changed the gallery."""
+        query = "SELECT number FROM audit WHERE action IN (SELECT value FROM json_each(?)) ORDER BY number DESC LIMIT 1"
+        with self._database.reading() as sql:
+            last, gallery = (
+                max(column(sql, query, among(kinds)), default=0) for kinds in (audit.ACTIONS, audit.GALLERY_ACTIONS)
+            )
+        return last, gallery
+
     def log(
-        self, action: str = "", text: str = "", since: date | None = None, until: date | None = None, limit: int | None = None
+        self,
+        action: str = "",
+        text: str = "",
+        since: date | None = None,
+        until: date | None = None,
+        limit: int | None = None,
     ) -> list[Entry]:
         """Audit entries, oldest first. `text` is looked for in the user and the details. `limit` keeps the newest."""
         where = "?1 IN ('', action) AND substr(time, 1, 10) BETWEEN ?2 AND ?3 ORDER BY number DESC"

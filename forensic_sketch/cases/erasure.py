@@ -45,7 +45,9 @@ class Receipt:
             "Source files, backups and exported reports were not touched.",
         ]
         if self.same_file_as:
-            lines.append(f"A copy of a removed file is still held under {', '.join(f'#{p}' for p in self.same_file_as)}.")
+            lines.append(
+                f"A copy of a removed file is still held under {', '.join(f'#{p}' for p in self.same_file_as)}."
+            )
         return "\n".join(lines)
 
 
@@ -71,7 +73,9 @@ def erase(sql: Sql, people: list[int], photos: list[int]) -> Receipt:
     copies = _delete(sql, people, photos, scrub)
 
     set_setting(sql, _PENDING, audit.new_salt())
-    number = audit.append(sql, "removal", {"people": people, "photos": photos, "blanked": places, "rewritten": rewritten})
+    number = audit.append(
+        sql, "removal", {"people": people, "photos": photos, "blanked": places, "rewritten": rewritten}
+    )
     (entry,) = audit.entries(sql, "number = ?", number)
     searches = len({search for search, _ in places})
     return Receipt(people, len(photos), searches, len(rewritten), copies, number, entry.time, entry.hash)
@@ -93,9 +97,16 @@ def _names(sql: Sql, people: list[int], photos: list[int]) -> set[str]:
     theirs = among(column(sql, f"SELECT id FROM photos WHERE person {_IN}", among(people)))
     labels = column(sql, f"SELECT label FROM people WHERE id {_IN}", among(people))
     labels += column(sql, f"SELECT label FROM candidates WHERE photo {_IN}", theirs)
-    labels += [key[7:] for key in column(sql, f"SELECT key FROM person_keys WHERE person {_IN} AND key LIKE 'person:%'", among(people))]
+    labels += [
+        key[7:]
+        for key in column(sql, f"SELECT key FROM person_keys WHERE person {_IN} AND key LIKE 'person:%'", among(people))
+    ]
     shared = f"SELECT 1 FROM people WHERE label = ? COLLATE NOCASE AND id NOT {_IN} LIMIT 1"
-    names = {label for label in set(labels) if len(label) >= (4 if label.isascii() else 2) and not column(sql, shared, label, among(people))}
+    names = {
+        label
+        for label in set(labels)
+        if len(label) >= (4 if label.isascii() else 2) and not column(sql, shared, label, among(people))
+    }
     unique = f"""SELECT value FROM facts AS own WHERE photo {_IN} AND length(value) >= 6 AND NOT EXISTS (SELECT 1 FROM facts
         WHERE field = own.field AND folded = own.folded AND photo NOT {_IN})"""
     # A single word, such as a rare hair colour, is too likely to be in a note for another reason.
@@ -106,7 +117,9 @@ def _names(sql: Sql, people: list[int], photos: list[int]) -> set[str]:
 
 def _scrubber(names: set[str]) -> Callable[[str], str]:
     """Replaces whole names, in any letter case and with any separator between their words."""
-    words = [r"[\s_-]+".join(map(re.escape, re.split(r"[\s_-]+", name))) for name in sorted(names, key=len, reverse=True)]
+    words = [
+        r"[\s_-]+".join(map(re.escape, re.split(r"[\s_-]+", name))) for name in sorted(names, key=len, reverse=True)
+    ]
     pattern = re.compile(rf"(?<![a-z0-9])(?:{'|'.join(words) or '(?!)'})(?![a-z0-9])", re.IGNORECASE)
     return lambda text: pattern.sub(REMOVED, text)
 
@@ -117,7 +130,9 @@ def _rewrite_log(
     """Drop the notes on these candidates and scrub all other details. Adds the cases concerned to `touched`."""
 
     def scrubbed(value: Any) -> Any:
-        return scrub(value) if isinstance(value, str) else list(map(scrubbed, value)) if isinstance(value, list) else value
+        return (
+            scrub(value) if isinstance(value, str) else list(map(scrubbed, value)) if isinstance(value, list) else value
+        )
 
     rewritten = {}
     for entry in list(audit.entries(sql, "details != '{}'")):
@@ -127,15 +142,21 @@ def _rewrite_log(
         if details != entry.details:
             rewritten[str(entry.number)] = audit.rewrite(sql, entry.number, details)
             if entry.search or entry.action == "case":
-                touched.append(register.of_search(sql, entry.search) if entry.search else register.get(sql, details["case"]))
+                touched.append(
+                    register.of_search(sql, entry.search) if entry.search else register.get(sql, details["case"])
+                )
     return rewritten
 
 
 def _delete(sql: Sql, people: list[int], photos: list[int], scrub: Callable[[str], str]) -> list[int]:
     """Returns the other people who hold a copy of one of the files."""
     keys = column(sql, f"SELECT key FROM person_keys WHERE person {_IN}", among(people))
-    own = sql.execute(f"SELECT id, sha256 FROM files WHERE id IN (SELECT file FROM photos WHERE id {_IN})", (among(photos),)).fetchall()
-    for file, path, sha256, key in sql.execute("SELECT id, path, sha256, key FROM files WHERE problem IS NOT NULL").fetchall():
+    own = sql.execute(
+        f"SELECT id, sha256 FROM files WHERE id IN (SELECT file FROM photos WHERE id {_IN})", (among(photos),)
+    ).fetchall()
+    for file, path, sha256, key in sql.execute(
+        "SELECT id, path, sha256, key FROM files WHERE problem IS NOT NULL"
+    ).fetchall():
         if key in keys or scrub(os.fsdecode(path)) != os.fsdecode(path):
             own.append((file, sha256))
             removed.remember(sql, [removed.path_mark(Path(os.fsdecode(path)))])

@@ -112,10 +112,14 @@ class Document:
         height, width = pixels.shape[:2]
         scale = min(box.width() / width, box.height() / height)
         if scale < 1 / 5:
-            pixels = cv2.resize(pixels, (round(5 * scale * width) or 1, round(5 * scale * height) or 1), interpolation=cv2.INTER_AREA)
+            pixels = cv2.resize(
+                pixels, (round(5 * scale * width) or 1, round(5 * scale * height) or 1), interpolation=cv2.INTER_AREA
+            )
         pixels = np.ascontiguousarray(pixels)
         image = QImage(pixels.data, pixels.shape[1], pixels.shape[0], pixels.strides[0], QImage.Format.Format_RGB888)
-        self._painter.drawImage(QRectF(box.left(), box.bottom() - height * scale, width * scale, height * scale), image.copy())
+        self._painter.drawImage(
+            QRectF(box.left(), box.bottom() - height * scale, width * scale, height * scale), image.copy()
+        )
 
 
 @contextmanager
@@ -150,4 +154,6 @@ def _font(size: int, bold: bool) -> QFont:
 def _drawable(text: str, font: QFont) -> str:
     """A letter that no installed font has is spelled as its code point. An empty box would lose the name."""
     metrics = QFontMetrics(font)
-    return "".join(c if c.isascii() or not c.isalnum() or metrics.inFontUcs4(ord(c)) else f"[U+{ord(c):04X}]" for c in text)
+    return "".join(
+        c if c.isascii() or not c.isalnum() or metrics.inFontUcs4(ord(c)) else f"[U+{ord(c):04X}]" for c in text
+    )

@@ -24,7 +24,9 @@ def _select(sql: Sql, where: str, *values: object) -> list[Case]:
 
 def find(sql: Sql, text: str = "") -> list[Case]:
     """The newest first. With `text`, those whose number, examiner or reason contains it."""
-    return [case for case in _select(sql, "1") if folded(text) in folded(f"{case.number} {case.examiner} {case.reason}")]
+    return [
+        case for case in _select(sql, "1") if folded(text) in folded(f"{case.number} {case.examiner} {case.reason}")
+    ]
 
 
 def get(sql: Sql, number: str) -> Case:
@@ -37,7 +39,9 @@ def of_search(sql: Sql, search: int) -> Case | None:
     return next(iter(_select(sql, "id = (SELECT in_case FROM searches WHERE id = ?)", search)), None)
 
 
-def save(sql: Sql, number: str, examiner: str | None = None, reason: str | None = None, hold: bool | None = None) -> Case:
+def save(
+    sql: Sql, number: str, examiner: str | None = None, reason: str | None = None, hold: bool | None = None
+) -> Case:
     """Open the case if it is new, and set those of its fields that are given."""
     if not (number := tidy(number)):
         raise SketchError("A case needs a number.")
@@ -50,7 +54,9 @@ def save(sql: Sql, number: str, examiner: str | None = None, reason: str | None 
         hold=case.hold if hold is None else hold,
     )
     if case != old:
-        sql.execute("UPDATE cases SET examiner = :examiner, reason = :reason, hold = :hold WHERE id = :id", asdict(case))
+        sql.execute(
+            "UPDATE cases SET examiner = :examiner, reason = :reason, hold = :hold WHERE id = :id", asdict(case)
+        )
         details = {"case": case.number, "examiner": case.examiner, "reason": case.reason}
         audit.append(sql, "case", {"case": case.id, "hold": case.hold}, details)
     return case

@@ -37,7 +37,9 @@ def write_pdf(exhibits: Exhibits, head: str, path: Path) -> None:
         pdf.paragraph(_CAUTION)
         pictures = [(sketch.page.picture.pixels, f"Sketch: {sketch.page.file.name}") for sketch in exhibits.sketches]
         pictures.append((exhibits.sketches[0].aligned.image, "Aligned face"))
-        pictures.append((captioned(exhibits.synthesis), f"SYNTHETIC, not a photograph. Tone: {exhibits.synthesis.tone}"))
+        pictures.append(
+            (captioned(exhibits.synthesis), f"SYNTHETIC, not a photograph. Tone: {exhibits.synthesis.tone}")
+        )
         pdf.pictures(pictures)
         pdf.heading("Settings")
         pdf.facts(_settings(exhibits, head))
@@ -81,7 +83,17 @@ def _settings(exhibits: Exhibits, head: str) -> dict[str, str]:
 
 
 def _candidate(pdf: Document, candidate: Candidate, crop: np.ndarray | None) -> None:
-    title = f"{candidate.rank}.  {candidate.person}" + f"  \N{EM DASH}  {candidate.verdict.words}" * bool(candidate.verdict.words)
-    facts = [f"Score {candidate.score:.3f}", f"person #{candidate.person_id}" * bool(candidate.person_id), candidate.remarks]
-    lines = [", ".join(filter(None, facts)), printable(candidate.photo or ""), f"Note: {candidate.note}" * bool(candidate.note)]
+    title = f"{candidate.rank}.  {candidate.person}" + f"  \N{EM DASH}  {candidate.verdict.words}" * bool(
+        candidate.verdict.words
+    )
+    facts = [
+        f"Score {candidate.score:.3f}",
+        f"person #{candidate.person_id}" * bool(candidate.person_id),
+        candidate.remarks,
+    ]
+    lines = [
+        ", ".join(filter(None, facts)),
+        printable(candidate.photo or ""),
+        f"Note: {candidate.note}" * bool(candidate.note),
+    ]
     pdf.entry(crop, title, "\n".join(filter(None, lines)))

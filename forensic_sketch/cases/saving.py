@@ -35,7 +35,9 @@ def save(sql: Sql, request: Request, models: dict[str, str], selection: Selectio
     (search,) = column(sql, "INSERT INTO searches VALUES (NULL, ?) RETURNING id", case)
     files = [sketch.page.file for sketch in request.sketches]
     sql.executemany("INSERT OR IGNORE INTO sketch_files VALUES (?, ?)", [(file.sha256, file.data) for file in files])
-    before = set(column(sql, "SELECT person FROM candidates JOIN photos ON id = photo WHERE search = ?", request.rerun_of))
+    before = set(
+        column(sql, "SELECT person FROM candidates JOIN photos ON id = photo WHERE search = ?", request.rerun_of)
+    )
     for rank, match in enumerate(matches, 1):
         (label,) = column(sql, "SELECT label FROM people WHERE id = ?", match.person)
         shown = {
@@ -48,7 +50,12 @@ def save(sql: Sql, request: Request, models: dict[str, str], selection: Selectio
         row = (search, rank, match.score, audit.digest(*personal), *personal)
         sql.execute("INSERT INTO candidates VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
     sketches = [
-        {"sha256": s.page.file.sha256, "page": s.page.number, "corrected": s.corrected, "points": s.face.points.tolist()}
+        {
+            "sha256": s.page.file.sha256,
+            "page": s.page.number,
+            "corrected": s.corrected,
+            "points": s.face.points.tolist(),
+        }
         for s in request.sketches
     ]
     filters, totals = request.filters, people.totals(sql)
@@ -126,7 +133,9 @@ def load(sql: Sql, search: int) -> Search:
 
 
 def sketch_file(sql: Sql, sketch: SavedSketch) -> ImageFile:
-    file = ImageFile(sketch.name, next(iter(column(sql, "SELECT data FROM sketch_files WHERE sha256 = ?", sketch.sha256)), b""))
+    file = ImageFile(
+        sketch.name, next(iter(column(sql, "SELECT data FROM sketch_files WHERE sha256 = ?", sketch.sha256)), b"")
+    )
     if file.sha256 != sketch.sha256:
         raise SketchError(f"The saved copy of {sketch.name} is missing or was altered.")
     return file
@@ -135,7 +144,11 @@ def sketch_file(sql: Sql, sketch: SavedSketch) -> ImageFile:
 def problems(sql: Sql) -> list[str]:
     blanked = {tuple(place) for entry in audit.entries(sql, "action = 'removal'") for place in entry.facts["blanked"]}
     cases = dict(sql.execute("SELECT id, in_case FROM searches").fetchall())
-    intact = {sha for sha, data in sql.execute("SELECT sha256, CAST(data AS BLOB) FROM sketch_files") if hashlib.sha256(data).hexdigest() == sha}
+    intact = {
+        sha
+        for sha, data in sql.execute("SELECT sha256, CAST(data AS BLOB) FROM sketch_files")
+        if hashlib.sha256(data).hexdigest() == sha
+    }
     altered = set()
     for entry in audit.entries(sql, "action = 'search'"):
         facts, search = entry.facts, entry.search or 0
@@ -143,7 +156,9 @@ def problems(sql: Sql) -> list[str]:
             altered.add(search)
         if not intact.issuperset(sketch["sha256"] for sketch in facts["sketches"]):
             altered.add(search)
-    for search, rank, seal, *personal in sql.execute("SELECT search, rank, seal, photo, salt, label, shown FROM candidates"):
+    for search, rank, seal, *personal in sql.execute(
+        "SELECT search, rank, seal, photo, salt, label, shown FROM candidates"
+    ):
         is_blank = personal == [None] * 4 and (search, rank) in blanked
         if not is_blank and (any(isinstance(value, bytes) for value in personal) or audit.digest(*personal) != seal):
             altered.add(search)

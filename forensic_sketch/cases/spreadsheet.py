@@ -12,7 +12,20 @@ _STARTS_A_FORMULA = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 def write_search(search: Search, head: str, path: Path) -> None:
-    header = ["rank", "person", "photo", "score", "decision", "note", "remarks", "search", "case", "outcome", "audit_head", "notice"]
+    header = [
+        "rank",
+        "person",
+        "photo",
+        "score",
+        "decision",
+        "note",
+        "remarks",
+        "search",
+        "case",
+        "outcome",
+        "audit_head",
+        "notice",
+    ]
     about = (search.id, search.case.number if search.case else "", search.outcome, head, LEAD_NOTICE)
     rows = (
         (c.rank, c.person, printable(c.photo or ""), c.score, c.verdict.words, c.note, c.remarks, *about)

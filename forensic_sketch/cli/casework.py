@@ -39,7 +39,9 @@ def list_cases(text: Annotated[str, Argument()] = "", folder: Folder = None, as_
     """List the cases whose number, examiner or reason contains TEXT."""
     with opened(folder, must_exist=True) as workspace:
         cases = workspace.cases.find(text)
-    emit(cases) if as_json else table(("Case", "Examiner", "Hold", "Reason"), ((c.number, c.examiner, "yes" * c.hold, c.reason) for c in cases))
+    emit(cases) if as_json else table(
+        ("Case", "Examiner", "Hold", "Reason"), ((c.number, c.examiner, "yes" * c.hold, c.reason) for c in cases)
+    )
 
 
 @case.command("show")
@@ -120,4 +122,7 @@ def audit(
     if as_json:
         emit(entries)
     elif not out:
-        table(("Entry", "Time", "User", "Action", "Search", "Details"), ((e.number, e.time, e.user, e.action, e.search or "", e.description) for e in entries))
+        table(
+            ("Entry", "Time", "User", "Action", "Search", "Details"),
+            ((e.number, e.time, e.user, e.action, e.search or "", e.description) for e in entries),
+        )

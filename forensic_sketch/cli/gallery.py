@@ -88,7 +88,10 @@ def split(photo_ids: list[int], label: Annotated[str, Option()], folder: Folder 
 def realign(
     photo: Annotated[str, Argument(help="A photo's id, or the path of a skipped file.")],
     face: Annotated[int, Option(min=1, help="Which face, in the order that `landmarks` gives.")] = 1,
-    at: Annotated[tuple[float, float, float, float, float, float] | None, Option(metavar="X Y X Y X Y", help="The eyes and the mouth.")] = None,
+    at: Annotated[
+        tuple[float, float, float, float, float, float] | None,
+        Option(metavar="X Y X Y X Y", help="The eyes and the mouth."),
+    ] = None,
     folder: Folder = None,
 ) -> None:
     """Choose another face in a group photo, or place a face by its eyes and mouth."""
@@ -101,7 +104,11 @@ def realign(
     with opened(folder, must_exist=True) as workspace:
         held = workspace.gallery.photo(int(photo)) if photo.isdecimal() else None
         file, page = (workspace.gallery.source(held.id), held.page) if held else (ImageFile.read(photo), 0)
-        chosen = Sketch.placed(Page.of(file, page), np.reshape(at, (3, 2))) if at else workspace.open_sketch(file, face - 1, page)
+        chosen = (
+            Sketch.placed(Page.of(file, page), np.reshape(at, (3, 2)))
+            if at
+            else workspace.open_sketch(file, face - 1, page)
+        )
         new = workspace.gallery.realign(held.id, chosen) if held else workspace.gallery.add_skipped(photo, chosen)
     show(f"The photo's id is now {new}.")
 
@@ -128,7 +135,9 @@ def apply_metadata(
         updated = 0 if preview else workspace.gallery.apply_metadata(plan)
     _warn_of_mismatches(plan)
     if as_json:
-        return emit({"updated": updated, "unmatched_rows": plan.unmatched_rows, "files_without_row": plan.files_without_row})
+        return emit(
+            {"updated": updated, "unmatched_rows": plan.unmatched_rows, "files_without_row": plan.files_without_row}
+        )
     show(f"{plan.summary} {updated:,} files were changed.")
 
 

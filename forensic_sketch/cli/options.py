@@ -17,7 +17,9 @@ class Dates(StrEnum):
 
 Folder = Annotated[Path | None, typer.Option("--workspace", metavar="DIR", help="Default: the per-user workspace.")]
 Json = Annotated[bool, typer.Option("--json", help="Write only JSON to standard output.")]
-DateOrder = Annotated[Dates | None, typer.Option("--dates", help="Whether the day or the month is first in 03/04/1980.")]
+DateOrder = Annotated[
+    Dates | None, typer.Option("--dates", help="Whether the day or the month is first in 03/04/1980.")
+]
 Metadata = Annotated[Path | None, typer.Option(metavar="FILE", help="CSV or XLSX with a 'file' column.")]
 SearchId = Annotated[int, typer.Argument(metavar="SEARCH_ID")]
 Tone = Annotated[str, typer.Option(metavar="NAME", help="grey, light, medium, brown or dark.")]

@@ -54,7 +54,9 @@ def progress() -> Iterator[Watch]:
         shown_at, is_drawn = time.monotonic(), is_terminal
         bar = f"[{'#' * (16 * state.done // state.total):.<16}] " if state.total and is_terminal else ""
         line = f"{bar}{state.task}: {state.pace}"
-        print(f"\r{line[:79]:79}" if is_terminal else line, end="" if is_terminal else "\n", file=sys.stderr, flush=True)
+        print(
+            f"\r{line[:79]:79}" if is_terminal else line, end="" if is_terminal else "\n", file=sys.stderr, flush=True
+        )
 
     try:
         yield watch

@@ -55,7 +55,9 @@ def search(
     incident_date: Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="The day for 'age' filters.")] = None,
     drop_unknown: Annotated[bool, Option("--drop-unknown", help="Leave out people with an unknown value.")] = False,
     together: Annotated[bool, Option("--together", help="The sketches are of one suspect: search once.")] = False,
-    face: Annotated[int | None, Option(min=1, help="Which face, where there are several. Default: the main one.")] = None,
+    face: Annotated[
+        int | None, Option(min=1, help="Which face, where there are several. Default: the main one.")
+    ] = None,
     page: Annotated[int | None, Option(min=1, help="Which page. Default: the first with a face.")] = None,
     folder: Folder = None,
     as_json: Json = False,
@@ -91,13 +93,22 @@ def landmarks(images: Annotated[list[str], Argument(metavar="IMAGE...")], as_jso
         try:
             found = toolkit.faces(image)
         except SketchError as error:
-            failed = _report({"image": image} | ({"faces": []} if isinstance(error, NoFaceError) else {}), error, as_json)
+            failed = _report(
+                {"image": image} | ({"faces": []} if isinstance(error, NoFaceError) else {}), error, as_json
+            )
             continue
-        faces = [{"box": [round(edge, 2) for edge in f.box], "score": round(f.score, 3), "points": f.points.round(2)} for f in found.faces]
+        faces = [
+            {"box": [round(edge, 2) for edge in f.box], "score": round(f.score, 3), "points": f.points.round(2)}
+            for f in found.faces
+        ]
         if as_json:
             emit({"image": image, "page": found.number + 1, "faces": faces})
         else:
-            show("\n".join(f"{image}: face {n}, box {face['box']}, score {face['score']}" for n, face in enumerate(faces, 1)))
+            show(
+                "\n".join(
+                    f"{image}: face {n}, box {face['box']}, score {face['score']}" for n, face in enumerate(faces, 1)
+                )
+            )
     raise typer.Exit(failed)
 
 
@@ -130,7 +141,11 @@ def synthesize(
                 stems[stem.casefold()] += 1
                 if (count := stems[stem.casefold()]) > 1:
                     stem = f"{stem} ({count})"
-                pictures = {out / f"{stem}.png": export.in_sketch_frame(made, sketch.page.size) if no_caption else export.captioned(made)}
+                pictures = {
+                    out / f"{stem}.png": export.in_sketch_frame(made, sketch.page.size)
+                    if no_caption
+                    else export.captioned(made)
+                }
                 if heatmap:
                     pictures[out / f"{stem}-heatmap.png"] = export.captioned_heatmap(made)
                 for path, pixels in pictures.items():
@@ -154,7 +169,16 @@ def print_search(name: str, search: "Search", as_json: bool) -> None:
         about = {"outcome": search.outcome, "people": search.people, "eligible": search.eligible, "notice": LEAD_NOTICE}
         return emit({"sketch": name, "search_id": search.id, "candidates": search.candidates, **about})
     show(f"Search {search.id}, {name}: {search.eligible:,} of {search.people:,} people searched. {LEAD_NOTICE}")
-    rows = ((c.rank, f"{c.score:.3f}", c.person, c.photo or "", ", ".join(filter(None, (c.verdict.words, c.remarks, c.note)))) for c in search.candidates)
+    rows = (
+        (
+            c.rank,
+            f"{c.score:.3f}",
+            c.person,
+            c.photo or "",
+            ", ".join(filter(None, (c.verdict.words, c.remarks, c.note))),
+        )
+        for c in search.candidates
+    )
     table(("Rank", "Score", "Person", "Photo", ""), rows)
 
 

@@ -53,7 +53,10 @@ def evaluate(
         emit({f"rank{k}": estimate.percent for k, estimate in result.accuracy.ranks.items()} | vars(result))
     else:
         show(f"{result.summary}\nPercent of sketches, with 95% intervals:")
-        table(("", "Sketches", *(f"Rank-{k}" for k in RANKS)), ((name, a.sketches, *a.ranks.values()) for name, a in result.rows.items()))
+        table(
+            ("", "Sketches", *(f"Rank-{k}" for k in RANKS)),
+            ((name, a.sketches, *a.ranks.values()) for name, a in result.rows.items()),
+        )
     if plot:
         plot.write_bytes(png(match_curve(result.accuracy.curve)))
 
@@ -105,7 +108,9 @@ def train(
                         break
             if loop.rank() == 0 and run.model:
                 record = run.model.record
-                emit({"model": out, **record}) if as_json else show(f"{out} holds the model after {record['steps']} steps. {record['figures']['verdict']}")
+                emit({"model": out, **record}) if as_json else show(
+                    f"{out} holds the model after {record['steps']} steps. {record['figures']['verdict']}"
+                )
 
 
 @contextmanager

@@ -72,7 +72,9 @@ class BuiltinFinder:
         offsets, logits = self._landmarks(np.stack([patch, patch[:, ::-1]] if mirror else [patch])[:, None])
         if mirror:
             offsets[1] = offsets[1, MIRROR_ORDER] * (-1, 1)
-        return moved(PATCH_TEMPLATE + offsets.mean(0), cv2.invertAffineTransform(to_patch)), float(_sigmoid(logits.mean()))
+        return moved(PATCH_TEMPLATE + offsets.mean(0), cv2.invertAffineTransform(to_patch)), float(
+            _sigmoid(logits.mean())
+        )
 
 
 def _reduced(grey: np.ndarray, side: int) -> tuple[np.ndarray, np.ndarray]:

@@ -26,7 +26,9 @@ class FanFinder:
         torch.hub.set_dir(pack.path)
         try:
             device = "cuda" if cuda_name() else "cpu"
-            self._library = face_alignment.FaceAlignment(face_alignment.LandmarksType.TWO_D, device=device, compile=False)
+            self._library = face_alignment.FaceAlignment(
+                face_alignment.LandmarksType.TWO_D, device=device, compile=False
+            )
         finally:
             torch.hub.set_dir(hub)
         self._lock = threading.Lock()

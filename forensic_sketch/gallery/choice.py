@@ -36,10 +36,12 @@ class Models:
         self._toolkit = fresh
         return fresh
 
-    def previous(self, kind: str) -> str | None:
-        """The model of this kind that was in use before the last change."""
+    def go_back(self, kind: str, watch: Watch | None = None) -> str:
+        """Use the model of this kind that was in use before the last change, and return its name."""
         with self._database.reading() as sql:
-            return setting(sql, f"previous {kind}")
+            name = setting(sql, f"previous {kind}") or BUILT_IN
+        self.use(name, kind, watch)
+        return name
 
     def ready(self, watch: Watch | None = None) -> Toolkit:
         """The toolkit, once every photo has its vector. That takes time only after the weights have changed."""
@@ -105,5 +107,7 @@ def remove_model(name: str, *also_check: Path) -> None:
                 kinds = [kind for kind, chosen in _chosen(sql).items() if chosen == name]
             database.close()
             if kinds:
-                raise SketchError(f"'{name}' is in use as the {kinds[0]} of {folder}. Choose another model there first.")
+                raise SketchError(
+                    f"'{name}' is in use as the {kinds[0]} of {folder}. Choose another model there first."
+                )
     library.remove(name)

@@ -12,7 +12,7 @@ from forensic_sketch.faces.alignment import AlignedFace
 from forensic_sketch.faces.sketch import Sketch
 from forensic_sketch.gallery import files, filters, people, photos, removed, storing
 from forensic_sketch.gallery.choice import Models
-from forensic_sketch.gallery.database import Database, Log
+from forensic_sketch.gallery.database import Database, Log, among, column
 from forensic_sketch.gallery.files import Skipped
 from forensic_sketch.gallery.filters import Field, Filters
 from forensic_sketch.gallery.intake import Reading, new_photo
@@ -54,6 +54,12 @@ class Gallery:
         """The stored crop, which needs no source file."""
         with self._database.reading() as sql:
             return photos.stored_face(sql, photo).aligned()
+
+    def faces(self, ids: Sequence[int]) -> dict[int, AlignedFace]:
+        """The stored crops of those of these photos that are still held."""
+        with self._database.reading() as sql:
+            held = set(column(sql, "SELECT id FROM photos WHERE id IN (SELECT value FROM json_each(?))", among(ids)))
+            return {photo: photos.stored_face(sql, photo).aligned() for photo in ids if photo in held}
 
     def source(self, photo: int) -> ImageFile:
         """The file that a photo came from, if it can be reached and is as it was."""
@@ -113,7 +119,9 @@ class Gallery:
     def add_skipped(self, path: str | Path, face: Sketch) -> int:
         """Take in a skipped file, with the face that the analyst placed on it. Returns the photo's id."""
         path, file = Path(os.path.abspath(path)), face.page.file
-        reading = Reading(files.stamp_of(path), file.sha256, (new_photo(face.page, face.face, self._models.toolkit.matcher),))
+        reading = Reading(
+            files.stamp_of(path), file.sha256, (new_photo(face.page, face.face, self._models.toolkit.matcher),)
+        )
         with self._database.writing() as sql:
             known = files.lookup(sql, path)
             if not known.problem or known.sha256 != file.sha256 or removed.holds(sql, file.sha256, known.key):
@@ -143,5 +151,7 @@ class Gallery:
             for source in plan.sources:
                 if source.row and photos.of_file(sql, (known := files.lookup(sql, source.path)).id):
                     changed += storing.refresh(sql, source, Reading(known.stamp, known.sha256), known)
-            self._log(sql, "metadata", {"updated": changed}, {"paths": [printable(plan.table.path)] if plan.table else []})
+            self._log(
+                sql, "metadata", {"updated": changed}, {"paths": [printable(plan.table.path)] if plan.table else []}
+            )
         return changed

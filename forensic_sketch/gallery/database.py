@@ -139,7 +139,9 @@ class Database:
         return SketchError(f"Another program is keeping {self.folder} busy. Try again when it is done.")
 
     def _read_only(self) -> SketchError:
-        return SketchError(f"The workspace {self.folder} is read-only, and every search and change must be logged in it.")
+        return SketchError(
+            f"The workspace {self.folder} is read-only, and every search and change must be logged in it."
+        )
 
     def _damaged(self, cause: str) -> SketchError:
         return SketchError(f"{self.path} is damaged ({cause}). It was left as it is. Restore a backup.")
@@ -147,7 +149,9 @@ class Database:
 
 def _connect(path: Path) -> Sql:
     # mode=rw keeps SQLite from making an empty database where one has vanished.
-    sql = sqlite3.connect(f"{path.as_uri()}?mode=rw", _WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
+    sql = sqlite3.connect(
+        f"{path.as_uri()}?mode=rw", _WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+    )
     try:
         sql.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = FULL")
     except sqlite3.Error:

@@ -73,7 +73,9 @@ class Field:
 def fields(sql: Sql) -> list[Field]:
     found: list[Field] = []
     while name := column(sql, "SELECT min(field) FROM facts WHERE field > ?", found[-1].name if found else "")[0]:
-        query = f"SELECT min(value), number IS NOT NULL, {_IS_DATE} FROM facts WHERE field = ? GROUP BY folded LIMIT 200"
+        query = (
+            f"SELECT min(value), number IS NOT NULL, {_IS_DATE} FROM facts WHERE field = ? GROUP BY folded LIMIT 200"
+        )
         values, numbers, dates = zip(*sql.execute(query, (name,)), strict=True)
         kind = "date" if any(dates) else "number" if 2 * sum(numbers) > len(numbers) else "text"
         found.append(Field(name, kind, values))
@@ -89,7 +91,9 @@ def select(sql: Sql, filters: Filters) -> Selection:
     remaining, known = set(everyone), {}
     for name, values in conditions.items():
         if name == AGE and BIRTH_DATE in kinds:
-            verdicts = _verdicts(sql, BIRTH_DATE, [_born(value, filters.incident_date or date.today()) for value in values])
+            verdicts = _verdicts(
+                sql, BIRTH_DATE, [_born(value, filters.incident_date or date.today()) for value in values]
+            )
             if AGE in kinds:
                 verdicts = _verdicts(sql, AGE, [_test(AGE, "number", value) for value in values]) | verdicts
         elif name in kinds:

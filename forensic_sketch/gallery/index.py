@@ -71,7 +71,9 @@ class Index:
         return not any(_is_coded(shard.index) for shard in list(self._shards.values()))
 
     def _revisions(self, sql: Sql) -> dict[int, int]:
-        return dict(sql.execute("SELECT number, revision FROM shards WHERE model = ? AND size > 0", (self.model,)).fetchall())
+        return dict(
+            sql.execute("SELECT number, revision FROM shards WHERE model = ? AND size > 0", (self.model,)).fetchall()
+        )
 
     def _update(self, sql: Sql, number: int, revision: int | None) -> _Shard | None:
         """Bring one shard in line with the store. Returns it if it had to be built from the vectors."""
@@ -84,7 +86,9 @@ class Index:
                 self._shards[number] = _Shard(revision, faiss.deserialize_index(np.frombuffer(packed, np.uint8)))
                 return None
             query = "SELECT photo, vector FROM vectors WHERE photo >= ? AND photo < ? AND model = ? ORDER BY photo"
-            ids, vectors = zip(*sql.execute(query, (number << SHARD_BITS, (number + 1) << SHARD_BITS, self.model)), strict=True)
+            ids, vectors = zip(
+                *sql.execute(query, (number << SHARD_BITS, (number + 1) << SHARD_BITS, self.model)), strict=True
+            )
             self._shards[number] = _Shard(revision, _built(np.array(ids), stacked(vectors)))
             return self._shards[number]
 

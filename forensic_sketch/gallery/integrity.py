@@ -13,7 +13,9 @@ def problems(sql: Sql) -> list[str]:
     tables = sorted(set(column(sql, "PRAGMA foreign_key_check")))
     found = [f"Rows of '{table}' refer to records that are missing." for table in tables]
     sql.create_function("checksum", 2, _checksum, deterministic=True)
-    query = "SELECT id FROM photos LEFT JOIN crops ON photo = id WHERE checksum IS NOT checksum(jpeg, geometry) LIMIT 20"
+    query = (
+        "SELECT id FROM photos LEFT JOIN crops ON photo = id WHERE checksum IS NOT checksum(jpeg, geometry) LIMIT 20"
+    )
     return found + [f"The stored crop of photo #{photo} is missing or damaged." for photo in column(sql, query)]
 
 

@@ -15,7 +15,9 @@ _NETWORK_SYSTEMS = {
 def refuse_network(folder: Path) -> None:
     mounts = [mount for mount in psutil.disk_partitions(all=True) if folder.is_relative_to(mount.mountpoint)]
     mount = max(reversed(mounts), key=lambda mount: len(mount.mountpoint), default=None)
-    if folder.drive.startswith("\\\\") or (mount and (mount.fstype in _NETWORK_SYSTEMS or "remote" in mount.opts.split(","))):
+    if folder.drive.startswith("\\\\") or (
+        mount and (mount.fstype in _NETWORK_SYSTEMS or "remote" in mount.opts.split(","))
+    ):
         raise SketchError(
             f"{folder} is on a network file system, where locking is unreliable and a workspace could be damaged. "
             "Keep the workspace on a local disk. The photos may stay on the network."

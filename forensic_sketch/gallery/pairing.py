@@ -66,4 +66,6 @@ def unpaired(items: list[Item]) -> list[Item]:
 
 def _name(path: Path) -> str:
     """Without what marks the side, as in CUFS's `F2-005-01-sz1` for `f-005-01`."""
-    return "/".join([*(folded(printable(part)) for part in path.parts[:-1]), _SIDE_MARKS.sub("", folded(printable(path.stem)))])
+    return "/".join(
+        [*(folded(printable(part)) for part in path.parts[:-1]), _SIDE_MARKS.sub("", folded(printable(path.stem)))]
+    )

@@ -40,7 +40,9 @@ def checksum(first: bytes, second: bytes) -> int:
 
 
 def get(sql: Sql, photo: int) -> Photo:
-    query = "SELECT person, path, sha256, page, faces FROM photos LEFT JOIN files ON files.id = file WHERE photos.id = ?"
+    query = (
+        "SELECT person, path, sha256, page, faces FROM photos LEFT JOIN files ON files.id = file WHERE photos.id = ?"
+    )
     if (row := sql.execute(query, (photo,)).fetchone()) is None:
         raise SketchError(f"There is no photo #{photo} in the gallery.")
     return Photo(photo, row[0], row[1] and Path(os.fsdecode(row[1])), *row[2:])
@@ -70,7 +72,9 @@ def add(sql: Sql, person: int, file: int, new: NewPhoto) -> int:
     query = "INSERT INTO photos (person, file, page, faces) VALUES (?, ?, ?, ?) RETURNING id"
     (photo,) = column(sql, query, person, file, new.page, new.faces)
     face = new.face
-    sql.execute("INSERT INTO crops VALUES (?, ?, ?, ?)", (photo, checksum(face.jpeg, face.geometry), face.geometry, face.jpeg))
+    sql.execute(
+        "INSERT INTO crops VALUES (?, ?, ?, ?)", (photo, checksum(face.jpeg, face.geometry), face.geometry, face.jpeg)
+    )
     add_embedding(sql, photo, new.model, new.embedding)
     return int(photo)
 
@@ -107,5 +111,7 @@ def set_metadata(sql: Sql, photo: int, values: Mapping[str, str]) -> bool:
     for field, value in changes.items():
         sql.execute("DELETE FROM facts WHERE photo = ? AND field = ?", (photo, field))
         if value:
-            sql.execute("INSERT INTO facts VALUES (?, ?, ?, ?, ?)", (photo, field, value, folded(value), as_number(value)))
+            sql.execute(
+                "INSERT INTO facts VALUES (?, ?, ?, ?, ?)", (photo, field, value, folded(value), as_number(value))
+            )
     return bool(changes)

@@ -57,7 +57,9 @@ def plan(paths: Sequence[str | Path], table: Table | None, person_per_folder: bo
     roots = tuple(Path(os.path.abspath(path)) for path in paths)
     for root in roots:
         if not os.path.exists(root) or (root.is_dir() and not os.access(root, os.R_OK | os.X_OK)):
-            raise SketchError(f"{printable(root)} cannot be reached: it does not exist, is offline, or may not be read.")
+            raise SketchError(
+                f"{printable(root)} cannot be reached: it does not exist, is offline, or may not be read."
+            )
     sources: dict[Path, Source] = {}
     visited = {str(ignore)}
     for root in roots:
@@ -90,7 +92,11 @@ def attach_rows(sources: Sequence[Source], table: Table, roots: Sequence[Path]) 
     unmatched = []
     for row in table.rows:
         parts = _parts(row.file)
-        found = [s for s in by_name.get(parts[-1], []) if len(parts) == 1 or _parts(str(s.path))[-len(parts) : -1] == parts[:-1]]
+        found = [
+            s
+            for s in by_name.get(parts[-1], [])
+            if len(parts) == 1 or _parts(str(s.path))[-len(parts) : -1] == parts[:-1]
+        ]
         if len(found) > 1:
             found = [s for s in found if _parts(str(s.path))[: -len(parts)] in bases] or found
             found = [s for s in found if s.path.as_posix().endswith(row.file.replace("\\", "/"))] or found

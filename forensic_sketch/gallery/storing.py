@@ -66,7 +66,9 @@ def _retire(sql: Sql, old: list[int]) -> None:
     for photo in old:
         person = photos.get(sql, photo).person
         photos.retire(sql, photo)
-        sql.execute("DELETE FROM people WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM photos WHERE person = ?1)", (person,))
+        sql.execute(
+            "DELETE FROM people WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM photos WHERE person = ?1)", (person,)
+        )
 
 
 def _is_same_picture(sql: Sql, photo: int, new: NewPhoto) -> bool:

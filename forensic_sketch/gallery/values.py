@@ -63,13 +63,18 @@ def iso_dates(field: str, cells: Mapping[int, str], order: DateOrder | None) -> 
     named = bool(re.search(r"(^|_)date($|_)", field))
     parts = {line: _parts(folded(cell), named) for line, cell in cells.items()}
     # Without the word in its heading, only a column of nothing but full dates is one. The rest may be codes.
-    if not named and not all(part and part.year >= 1800 and min(part.first, part.second) <= 12 for part in parts.values()):
+    if not named and not all(
+        part and part.year >= 1800 and min(part.first, part.second) <= 12 for part in parts.values()
+    ):
         return dict(cells)
     # A number above 12 can only be a day, and so shows the order of the whole column.
     unsettled = [part for part in parts.values() if part and not part.month_first]
     shown = {"dmy" if part.first > 12 else "mdy" for part in unsettled if max(part.first, part.second) > 12}
     chosen = order or (shown.pop() if len(shown) == 1 else None)
-    return {line: _iso(f"Line {line} has '{cell}' under '{field}'", cell, parts[line], chosen) for line, cell in cells.items()}
+    return {
+        line: _iso(f"Line {line} has '{cell}' under '{field}'", cell, parts[line], chosen)
+        for line, cell in cells.items()
+    }
 
 
 def _iso(where: str, cell: str, parts: _Parts | None, order: str | None) -> str:

@@ -50,7 +50,9 @@ def calibrate(model: ModelFolder, sketches: Sequence[AlignedFace], photos: Seque
         trials = []
         for pixel_range in _PIXEL_RANGES:
             recogniser = Recogniser(model, pixel_range)
-            scores = np.stack([recogniser.query([s]) for s in sketches]) @ np.stack(list(map(recogniser.embed, photos))).T
+            scores = (
+                np.stack([recogniser.query([s]) for s in sketches]) @ np.stack(list(map(recogniser.embed, photos))).T
+            )
             spread = impostor_spread(scores)
             trials.append(((scores.diagonal().mean() - scores.mean()) / (spread + 1e-6), spread, pixel_range))
     except Exception as error:

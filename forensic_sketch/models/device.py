@@ -16,6 +16,8 @@ def cuda_name() -> str | None:
 
     try:
         # A card too old for this build of torch is "available" until the first kernel runs.
-        return torch.cuda.get_device_name() if torch.cuda.is_available() and torch.ones(1, device="cuda").sum() else None
+        return (
+            torch.cuda.get_device_name() if torch.cuda.is_available() and torch.ones(1, device="cuda").sum() else None
+        )
     except RuntimeError:
         return None

@@ -44,7 +44,9 @@ def is_installed(name: str) -> bool:
 
 def installed(name: str) -> ModelFolder:
     if not is_installed(name):
-        raise SketchError(f"The model '{name}' is not installed. Install it on the Models tab or with `models install`.")
+        raise SketchError(
+            f"The model '{name}' is not installed. Install it on the Models tab or with `models install`."
+        )
     return ModelFolder(_path(name))
 
 
@@ -54,7 +56,9 @@ def named(name: str, kind: str) -> ModelFolder:
 
 def listing() -> list[Listing]:
     rows = [
-        Listing(BUILT_IN, kind, True, "See the model card", "Shipped with the product.", ModelFolder.shipped(kind).digest)
+        Listing(
+            BUILT_IN, kind, True, "See the model card", "Shipped with the product.", ModelFolder.shipped(kind).digest
+        )
         for kind in ("finder", "landmarks", "matcher", "generator")
     ]
     for name, pack in packs.PACKS.items():

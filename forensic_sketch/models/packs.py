@@ -76,9 +76,24 @@ PACKS = {
         (_checkpoint("https://download.pytorch.org/models/vgg19-dcbb9e9d.pth"),),
         any_checkpoint=True,
     ),
-    "resnet18": _trunk("resnet18.tv_in1k", "BSD-3-Clause", "For training either model from the start.", "694f673df6520a3158624e8a89af086f59923ee4cd7436fe5bc3bc71d295ad81"),
-    "resnet34": _trunk("resnet34.a1_in1k", "Apache-2.0", "The trunk of the matcher's paper recipe.", "829a220f9529d2b1ffdc8719d3273463001e0daf411eaf1916865d9db62c0ed2"),
-    "resnet50": _trunk("resnet50.a1_in1k", "Apache-2.0", "The face-part loss of the generator's paper recipe.", "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb"),
+    "resnet18": _trunk(
+        "resnet18.tv_in1k",
+        "BSD-3-Clause",
+        "For training either model from the start.",
+        "694f673df6520a3158624e8a89af086f59923ee4cd7436fe5bc3bc71d295ad81",
+    ),
+    "resnet34": _trunk(
+        "resnet34.a1_in1k",
+        "Apache-2.0",
+        "The trunk of the matcher's paper recipe.",
+        "829a220f9529d2b1ffdc8719d3273463001e0daf411eaf1916865d9db62c0ed2",
+    ),
+    "resnet50": _trunk(
+        "resnet50.a1_in1k",
+        "Apache-2.0",
+        "The face-part loss of the generator's paper recipe.",
+        "773525d5821de224f8f30c33377b7a795d7863e08522698200d3217d3f2a41bb",
+    ),
 }
 
 

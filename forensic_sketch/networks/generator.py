@@ -59,7 +59,9 @@ class Cbam(nn.Module):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.perceptron = nn.Sequential(nn.Linear(channels, channels // 8), nn.ReLU(), nn.Linear(channels // 8, channels))
+        self.perceptron = nn.Sequential(
+            nn.Linear(channels, channels // 8), nn.ReLU(), nn.Linear(channels // 8, channels)
+        )
         self.conv = nn.Conv2d(2, 1, 7, padding=3)
 
     def forward(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
@@ -82,7 +84,11 @@ class AttentionBlock(nn.Module):
 
     def forward(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         if self.cbam is None:
-            return features + self.convs(features), torch.ones_like(features[:, :1]), torch.ones_like(features[..., 0, 0])
+            return (
+                features + self.convs(features),
+                torch.ones_like(features[:, :1]),
+                torch.ones_like(features[..., 0, 0]),
+            )
         change, spatial, channel = self.cbam(self.convs(features))
         return features + change, spatial, channel
 
@@ -104,13 +110,19 @@ class GeneratorNetwork(nn.Module):
     """With `colour_input` it takes RGB as it is, which the paper's identity and cycle losses need."""
 
     def __init__(
-        self, widths: tuple[int, int, int] = (16, 32, 80), colour_input: bool = False, mfem: bool = True, cbam: bool = True
+        self,
+        widths: tuple[int, int, int] = (16, 32, 80),
+        colour_input: bool = False,
+        mfem: bool = True,
+        cbam: bool = True,
     ) -> None:
         super().__init__()
         self.widths, self.colour_input = widths, colour_input
         (full, half, quarter), inputs = widths, 3 if colour_input else 1
         self.mfem = MultiScaleFeatures(inputs, full // 2) if mfem else nn.Identity()
-        self.encoder = nn.ModuleList([_conv(full // 2 if mfem else inputs, full, 7), _conv(full, half, 3, 2), _conv(half, quarter, 3, 2)])
+        self.encoder = nn.ModuleList(
+            [_conv(full // 2 if mfem else inputs, full, 7), _conv(full, half, 3, 2), _conv(half, quarter, 3, 2)]
+        )
         self.blocks = nn.ModuleList(AttentionBlock(quarter, cbam) for _ in range(BLOCKS))
         self.decoder = nn.ModuleList([TonedUpsample(quarter, half), TonedUpsample(half, full)])
         # Each skip starts faint: at full strength it copies pencil strokes into the photo.

@@ -134,8 +134,12 @@ class MatcherNetwork(nn.Module):
     ) -> tuple[torch.Tensor, torch.Tensor]:
         """A query's distance (n,) to each photo under that photo's guidance, and its first view's maps."""
         count, views = guides.shape[0], features.shape[0]
-        vectors, maps = self.sketch_head(features.repeat(count, 1, 1, 1), guides.repeat(1, views, 1, 1).view(-1, *guides.shape[1:]))
-        return chi_square(vectors.view(count, views, -1).sum(1), photos), maps.view(count, views, *maps.shape[2:])[:, :1]
+        vectors, maps = self.sketch_head(
+            features.repeat(count, 1, 1, 1), guides.repeat(1, views, 1, 1).view(-1, *guides.shape[1:])
+        )
+        return chi_square(vectors.view(count, views, -1).sum(1), photos), maps.view(count, views, *maps.shape[2:])[
+            :, :1
+        ]
 
     def forward(self, photos: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         return self.photo_head(self.features(photos))

@@ -45,7 +45,10 @@ def in_sketch_frame(synthesis: Synthesis, size: tuple[int, int]) -> np.ndarray:
     photo, margin = synthesis.photo, 48
     backdrop = np.median(photo[:8, np.r_[:8, -8:0]], axis=(0, 1))
     height, width = photo.shape[:2]
-    down, across = (np.interp(np.arange(-margin, n + margin), (-margin, -16, n + 16, n + margin - 1), (0, 1, 1, 0)) for n in (height, width))
+    down, across = (
+        np.interp(np.arange(-margin, n + margin), (-margin, -16, n + 16, n + margin - 1), (0, 1, 1, 0))
+        for n in (height, width)
+    )
     extended = cv2.copyMakeBorder(photo, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
     faded = (backdrop + (extended - backdrop) * np.outer(down, across)[..., None]).round().astype(np.uint8)
     transform = synthesis.transform + np.array([[0, 0, margin]] * 2)
@@ -54,7 +57,9 @@ def in_sketch_frame(synthesis: Synthesis, size: tuple[int, int]) -> np.ndarray:
 
 def save(pixels: np.ndarray, path: Path) -> None:
     with replacing(path) as partial:
-        partial.write_bytes(png(pixels, {"Description": NOTICE, "Software": "Forensic Sketch", "XML:com.adobe.xmp": _XMP}))
+        partial.write_bytes(
+            png(pixels, {"Description": NOTICE, "Software": "Forensic Sketch", "XML:com.adobe.xmp": _XMP})
+        )
 
 
 def is_export(path: Path) -> bool:

@@ -17,13 +17,17 @@ class Fidelity:
     @classmethod
     def of(cls, made: np.ndarray, real: np.ndarray) -> "Fidelity":
         pair = (real.astype(np.float32), made.astype(np.float32))
-        ssim = structural_similarity(*pair, data_range=255, channel_axis=2, gaussian_weights=True, use_sample_covariance=False)
+        ssim = structural_similarity(
+            *pair, data_range=255, channel_axis=2, gaussian_weights=True, use_sample_covariance=False
+        )
         with np.errstate(divide="ignore"):
             return cls(float(ssim), min(float(peak_signal_noise_ratio(*pair, data_range=255)), 100))
 
     @classmethod
     def mean(cls, many: Sequence["Fidelity"]) -> "Fidelity":
-        return cls(round(float(np.mean([one.ssim for one in many])), 4), round(float(np.mean([one.psnr for one in many])), 2))
+        return cls(
+            round(float(np.mean([one.ssim for one in many])), 4), round(float(np.mean([one.psnr for one in many])), 2)
+        )
 
     def __str__(self) -> str:
         return f"SSIM {self.ssim:.3f}, PSNR {self.psnr:.2f}"

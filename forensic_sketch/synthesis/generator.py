@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from forensic_sketch.errors import SketchError
-from forensic_sketch.faces.alignment import AlignedFace
+from forensic_sketch.faces.alignment import AlignedFace, View
 from forensic_sketch.faces.geometry import chained
 from forensic_sketch.faces.views import generator_view
 from forensic_sketch.models.device import cuda_name
@@ -22,7 +22,8 @@ class Synthesis:
     """A synthetic photo, and the CBAM maps that its forward pass used.
 
     `sketch` is the network's input, so it, `photo` and the maps all cover the same area. `transform` takes the
-    source image's pixels to theirs. `spatial` is (9, h/4, w/4) and `channel` is (9, c), both from 0 to 1.
+    source image's pixels to theirs, and `view` is their part of the aligned crop.
+    `spatial` is (9, h/4, w/4) and `channel` is (9, c), both from 0 to 1.
     """
 
     photo: np.ndarray
@@ -30,6 +31,7 @@ class Synthesis:
     spatial: np.ndarray
     channel: np.ndarray
     transform: np.ndarray
+    view: View
     tone: str
     device: str
 
@@ -53,7 +55,9 @@ class Generator:
         (colour,), (spatial,), (channel,) = self._run(planes, np.array([self.tones[tone]]))
         photo = (colour.transpose(1, 2, 0) * 255).round().astype(np.uint8, order="C")
         transform = chained(sketch.transform, self._view.transform)
-        return Synthesis(_greyed(photo) if tone == GREY else photo, seen, spatial, channel, transform, tone, self.device)
+        return Synthesis(
+            _greyed(photo) if tone == GREY else photo, seen, spatial, channel, transform, self._view, tone, self.device
+        )
 
     def reversed(self) -> "Generator":
         """The photo-to-sketch generator that the cycle method trains beside this one."""

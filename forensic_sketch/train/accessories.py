@@ -36,11 +36,15 @@ def glasses(image: np.ndarray, points: np.ndarray, random: np.random.Generator) 
 def beard(image: np.ndarray, points: np.ndarray, random: np.random.Generator) -> None:
     unit = Face(points).eye_distance
     start = int(random.choice([2, 3, 6]))
-    outline = np.vstack([points[JAW][start : 17 - start] + (0, unit * random.uniform(0, 0.15)), points[[54, 35, 31, 48]]])
+    outline = np.vstack(
+        [points[JAW][start : 17 - start] + (0, unit * random.uniform(0, 0.15)), points[[54, 35, 31, 48]]]
+    )
     cover = np.zeros(image.shape, np.uint8)
     cv2.fillPoly(cover, [_pixels(outline)], int(random.uniform(110, 240)))
     cv2.fillPoly(cover, [_pixels(points[MOUTH][:12])], 0)
-    _paint(image, cover, np.clip(random.uniform(0.1, 0.45) + 0.2 * hatching(random, image.shape, unit), 0, 1), unit / 25)
+    _paint(
+        image, cover, np.clip(random.uniform(0.1, 0.45) + 0.2 * hatching(random, image.shape, unit), 0, 1), unit / 25
+    )
 
 
 def headwear(image: np.ndarray, points: np.ndarray, random: np.random.Generator) -> None:

@@ -28,14 +28,21 @@ _FEWEST_PEOPLE = 10
 def with_whitening(model: ModelFolder, recogniser: ModelFolder, crops: Sequence[Crop]) -> ModelFolder:
     """Fit the recogniser's whitening to the user's pairs, and keep it in the matcher's folder."""
     network = Recogniser(recogniser)
-    vectors = np.stack(list(ordered_map(lambda c: network.query([c.aligned()]) if c.is_sketch else network.embed(c.aligned()), crops)))
+    vectors = np.stack(
+        list(ordered_map(lambda c: network.query([c.aligned()]) if c.is_sketch else network.embed(c.aligned()), crops))
+    )
     whitening, spread = validation.fit_whitening(*vectors[np.array(validation.pairs(crops)).T])
-    fitted = {name: np.ascontiguousarray(array, np.float32) for name, array in (vars(whitening) | {"spread": [spread]}).items()}
+    fitted = {
+        name: np.ascontiguousarray(array, np.float32)
+        for name, array in (vars(whitening) | {"spread": [spread]}).items()
+    }
     (model.path / whitening_file(recogniser)).write_bytes(safetensors.numpy.save(fitted))
     return ModelFolder.seal(model.path, model.kind, model.record)
 
 
-def of_matchers(old: ModelFolder, new: ModelFolder, recogniser: ModelFolder | None, crops: Sequence[Crop]) -> dict[str, Any]:
+def of_matchers(
+    old: ModelFolder, new: ModelFolder, recogniser: ModelFolder | None, crops: Sequence[Crop]
+) -> dict[str, Any]:
     sketches, photos = ([crop for crop in crops if crop.is_sketch == side] for side in (True, False))
     people = [sketch.person for sketch in sketches]
 
@@ -45,9 +52,13 @@ def of_matchers(old: ModelFolder, new: ModelFolder, recogniser: ModelFolder | No
         return validation.places(np.stack(list(scores)), sketches, photos)
 
     before, after = (ranks(Matcher(model, recogniser)) for model in (old, new))
-    figures = {side: asdict(Accuracy.of(places.tolist(), people)) for side, places in zip(SIDES, (before, after), strict=True)}
+    figures = {
+        side: asdict(Accuracy.of(places.tolist(), people)) for side, places in zip(SIDES, (before, after), strict=True)
+    }
     gain = estimate((after == 1).astype(float) - (before == 1), people)
-    return figures | {"verdict": _verdict(gain, people, f"Rank-1 among {len({photo.person for photo in photos})} people")}
+    return figures | {
+        "verdict": _verdict(gain, people, f"Rank-1 among {len({photo.person for photo in photos})} people")
+    }
 
 
 def of_generators(
@@ -60,12 +71,16 @@ def of_generators(
     for generator in (Generator(old, use_gpu=False), Generator(new, use_gpu=False)):
         generator.tones[TRAINED] = tone
         made = [generator.synthesize(sketch.aligned(), TRAINED) for sketch in sketches]
-        to_view = chained(cv2.invertAffineTransform(made[0].transform), GENERATOR_VIEW.transform)
-        rows.append([cv2.warpAffine(each.photo, to_view, (GENERATOR_VIEW.width, GENERATOR_VIEW.height)) for each in made])
+        to_view = chained(cv2.invertAffineTransform(made[0].view.transform), GENERATOR_VIEW.transform)
+        rows.append(
+            [cv2.warpAffine(each.photo, to_view, (GENERATOR_VIEW.width, GENERATOR_VIEW.height)) for each in made]
+        )
     figures: dict[str, Any] = {"verdict": "There were no pairs to validate on, so judge the two models by eye."}
     if pairs:
         rows.append([GENERATOR_VIEW.cut(photo.colour()) for _, photo in pairs])
-        mean = np.mean([GENERATOR_VIEW.cut(crop.colour()) for crop in training[:600] if not crop.is_sketch] or rows[3], 0)
+        mean = np.mean(
+            [GENERATOR_VIEW.cut(crop.colour()) for crop in training[:600] if not crop.is_sketch] or rows[3], 0
+        )
         scores = [list(map(Fidelity.of, row, rows[3])) for row in (rows[1], rows[2], [mean] * len(pairs))]
         figures = {side: asdict(Fidelity.mean(row)) for side, row in zip((*SIDES, "mean photo"), scores, strict=True)}
         people = [sketch.person for sketch in sketches]

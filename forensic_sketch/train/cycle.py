@@ -37,7 +37,9 @@ class CycleTask:
         self.state = nn.ModuleDict({"generators": nn.ModuleList(generators), "critics": self._critics})
         for module in (self.state, *filter(None, judges)):
             prepared(module, device)
-        self.optimisers = [Optimiser(part, settings.rate, muon=False, beta=0.5, plain=True) for part in self.state.values()]
+        self.optimisers = [
+            Optimiser(part, settings.rate, muon=False, beta=0.5, plain=True) for part in self.state.values()
+        ]
 
     def batch(self, random: np.random.Generator) -> tuple[np.ndarray, ...]:
         """Sketches and their landmarks, unrelated photos and theirs, and the photos' tones."""
@@ -61,7 +63,9 @@ class CycleTask:
         with mixed_precision(self._device):
             fakes = (to_sketch(photo), to_photo(sketch))
             cycles = ((to_sketch(fakes[1]), sketch, batch[1]), (to_photo(fakes[0]), photo, batch[3]))
-            terms = {"adversarial": [lsgan_loss(d(f)[-1], real=True) for d, f in zip(self._critics, fakes, strict=True)]}
+            terms = {
+                "adversarial": [lsgan_loss(d(f)[-1], real=True) for d, f in zip(self._critics, fakes, strict=True)]
+            }
             if settings.pixel_weight:
                 terms["pixel"] = [l1(cycled, real) for cycled, real, _ in cycles]
             if self._perceptual:
@@ -77,7 +81,9 @@ class CycleTask:
         self._critics.requires_grad_(True)
         with mixed_precision(self._device):
             contests = zip(self._critics, (sketch, photo), fakes, strict=True)
-            verdicts = [lsgan_loss(d(real)[-1], True) + lsgan_loss(d(fake.detach())[-1], False) for d, real, fake in contests]
+            verdicts = [
+                lsgan_loss(d(real)[-1], True) + lsgan_loss(d(fake.detach())[-1], False) for d, real, fake in contests
+            ]
         losses["critic"] = torch.stack(verdicts).mean()
         self.optimisers[1].descend(losses["critic"])
         return {name: loss.item() for name, loss in losses.items()}

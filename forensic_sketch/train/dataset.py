@@ -86,4 +86,9 @@ def read(folder: Path, metadata: Path | None = None, watch: Watch | None = None)
 
     results = finish(collected("Aligning faces", crop, items), watch)
     crops = {item.path: result for item, result in zip(items, results, strict=True) if isinstance(result, Crop)}
-    return Dataset(folder.absolute(), metadata and metadata.absolute(), crops, [result for result in results if isinstance(result, str)])
+    return Dataset(
+        folder.absolute(),
+        metadata and metadata.absolute(),
+        crops,
+        [result for result in results if isinstance(result, str)],
+    )

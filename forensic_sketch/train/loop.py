@@ -112,4 +112,6 @@ def _save(task: Task, folder: Path, steps: int) -> None:
         raise _unstable(steps)
     if rank() == 0:
         with replacing(folder / CHECKPOINT) as partial:
-            torch.save({"steps": steps, "state": state, "optimisers": [o.state_dict() for o in task.optimisers]}, partial)
+            torch.save(
+                {"steps": steps, "state": state, "optimisers": [o.state_dict() for o in task.optimisers]}, partial
+            )

@@ -74,7 +74,9 @@ def ssim_loss(fake: torch.Tensor, real: torch.Tensor) -> torch.Tensor:
     stack = torch.cat([fake, real, fake * fake, real * real, fake * real], 1)
     means = functional.conv2d(functional.conv2d(stack, weights, groups=15), weights.transpose(2, 3), groups=15)
     f, r, ff, rr, fr = means.chunk(5, 1)
-    likeness = (2 * f * r + 1e-4) * (2 * (fr - f * r) + 9e-4) / ((f * f + r * r + 1e-4) * (ff - f * f + rr - r * r + 9e-4))
+    likeness = (
+        (2 * f * r + 1e-4) * (2 * (fr - f * r) + 9e-4) / ((f * f + r * r + 1e-4) * (ff - f * f + rr - r * r + 9e-4))
+    )
     return 1 - likeness.mean()
 
 

@@ -38,7 +38,9 @@ def cheek_colours(pixels: np.ndarray, points: np.ndarray) -> np.ndarray:
 def usual_tone(crops: Sequence[Crop]) -> tuple[float, float, float]:
     """The median cheek of the photos."""
     photos = [crop for crop in crops if not crop.is_sketch][:300]
-    red, green, blue = np.median([cheek_colours(p.colour() / 255, p.points).mean(0) for p in photos], 0).round(3).tolist()
+    red, green, blue = (
+        np.median([cheek_colours(p.colour() / 255, p.points).mean(0) for p in photos], 0).round(3).tolist()
+    )
     return red, green, blue
 
 
@@ -69,14 +71,19 @@ class PairedData:
         # Rare skin tones are drawn more often, so that each tone gets a fair share of the training.
         bands = np.array([int(target.tone.mean() * 8) for _, target in self._examples])
         weights = np.maximum(np.bincount(bands), len(bands) / 25)[bands] ** -0.5
-        for part, share in ((weights[: len(real)], 1 - settings.made_share), (weights[len(real) :], settings.made_share)):
+        for part, share in (
+            (weights[: len(real)], 1 - settings.made_share),
+            (weights[len(real) :], settings.made_share),
+        ):
             part *= share / max(part.sum(), 1e-9)
         self._chances = weights / weights.sum()
 
     def batch(self, random: np.random.Generator) -> tuple[np.ndarray, ...]:
         """Sketches (n, 1, h, w) from 0 to 255, photos (n, 3, h, w) from 0 to 1, and tones (n, 3)."""
         chosen = random.choice(len(self._chances), self._settings.batch, p=self._chances)
-        sketches, photos, tones = map(np.stack, zip(*(self._example(*self._examples[i], random) for i in chosen), strict=True))
+        sketches, photos, tones = map(
+            np.stack, zip(*(self._example(*self._examples[i], random) for i in chosen), strict=True)
+        )
         return sketches[:, None] * 255, photos.transpose(0, 3, 1, 2), tones.astype(np.float32)
 
     def unpaired(self, random: np.random.Generator) -> np.ndarray:

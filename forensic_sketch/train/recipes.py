@@ -123,7 +123,9 @@ def load(kind: str, name: str | Path) -> Recipe:
     """A shipped recipe by name, or a TOML file."""
     path = Path(name) if str(name).endswith(".toml") else RESOURCES / "recipes" / f"{kind}-{name}.toml"
     if not path.is_file():
-        raise SketchError(f"There is no {kind} recipe '{name}'. Give a .toml file, or one of: {', '.join(shipped(kind))}.")
+        raise SketchError(
+            f"There is no {kind} recipe '{name}'. Give a .toml file, or one of: {', '.join(shipped(kind))}."
+        )
     try:
         recipe = _typed(Recipe, tomllib.loads(path.read_text(encoding="utf-8-sig")))
         if recipe.method not in _METHODS or recipe.kind != kind:
@@ -144,6 +146,8 @@ def _typed(shape: type[T], values: dict[str, Any]) -> T:
         if name not in known:
             raise ValueError(f"'{name}' is not one of {', '.join(known)}")
         wanted = getattr(known[name].type, "__origin__", known[name].type)
-        if type(value) not in ((int, float) if wanted is float else (wanted,)) or (wanted in (int, float) and value < 0):
+        if type(value) not in ((int, float) if wanted is float else (wanted,)) or (
+            wanted in (int, float) and value < 0
+        ):
             raise ValueError(f"'{name}' cannot be {value!r}")
     return shape(**values)

@@ -43,6 +43,10 @@ class Run:
         return self.path / "run"
 
     @property
+    def events_file(self) -> Path:
+        return self.folder / "events.jsonl"
+
+    @property
     def exists(self) -> bool:
         return (self.folder / "order.json").exists()
 
@@ -67,13 +71,17 @@ class Run:
         """Pictures show faces, so they stay on this computer when the model folder is carried away."""
         return cache_folder() / f"{hashlib.sha256(bytes(self.path)).hexdigest()[:16]}-{name}.png"
 
-    def create(self, recipe: Recipe, dataset: Dataset, in_use: Toolkit, steps: int | None = None, seed: int = 0) -> None:
+    def create(
+        self, recipe: Recipe, dataset: Dataset, in_use: Toolkit, steps: int | None = None, seed: int = 0
+    ) -> None:
         """Checks that the recipe can run on this data."""
         recipe.check_packs()
         training, _ = dataset.split(seed)
         sketches = sum(crop.is_sketch for crop in training)
         if recipe.kind == "matcher" and len(dataset.paired_people) < 5:
-            raise SketchError(f"Training a matcher needs at least 5 people with a sketch and a photo. {dataset.summary}")
+            raise SketchError(
+                f"Training a matcher needs at least 5 people with a sketch and a photo. {dataset.summary}"
+            )
         if not 0 < sketches < len(training):
             raise SketchError(f"Training needs both sketches and photos. {dataset.summary}")
         if self.exists:
@@ -105,21 +113,21 @@ class Run:
 
     def events(self, offset: int = 0) -> tuple[list[dict[str, Any]], int]:
         """The events from this byte on, and where they end. Each has `step`, and `losses` or `validation`."""
-        if not (self.folder / "events.jsonl").exists():
+        if not self.events_file.exists():
             return [], 0
-        with (self.folder / "events.jsonl").open("rb") as stream:
+        with self.events_file.open("rb") as stream:
             stream.seek(offset)
             *lines, unfinished = stream.read().split(b"\n")
             return list(map(json.loads, lines)), stream.tell() - len(unfinished)
 
     def record(self, **event: Any) -> None:
-        with (self.folder / "events.jsonl").open("a") as stream:
+        with self.events_file.open("a") as stream:
             stream.write(json.dumps(event) + "\n")
 
     def rewind(self, step: int) -> None:
         """Forget the events after the checkpoint that a run resumes from."""
         kept = [event for event in self.events()[0] if event["step"] <= step]
-        with replacing(self.folder / "events.jsonl") as partial:
+        with replacing(self.events_file) as partial:
             partial.write_text("".join(json.dumps(event) + "\n" for event in kept))
 
     def delete(self) -> None:

@@ -48,5 +48,7 @@ def generator_strip(network: GeneratorNetwork, crops: Sequence[Crop], tone: Sequ
 
 def generator_figures(network: GeneratorNetwork, crops: Sequence[Crop], tone: Sequence[float]) -> dict[str, float]:
     view = generator_view(network.colour_input)
-    scores = [Fidelity.of(_synthesized(network, s, tone)[0], view.cut(p.colour())) for s, p in drawn_pairs(crops)[:_MEASURED]]
+    scores = [
+        Fidelity.of(_synthesized(network, s, tone)[0], view.cut(p.colour())) for s, p in drawn_pairs(crops)[:_MEASURED]
+    ]
     return {"SSIM": Fidelity.mean(scores).ssim} if scores else {}

@@ -57,7 +57,9 @@ class Session:
         self._run, self._order, self._device = run, run.order, device
         self._recipe = self._order.recipe
         if dataset.fingerprint != self._order.fingerprint:
-            raise SketchError(f"The sketches or photos have changed since the run in {run.path} began. Start a new run.")
+            raise SketchError(
+                f"The sketches or photos have changed since the run in {run.path} began. Start a new run."
+            )
         self._recipe.check_packs()
         self._training, self._held = dataset.split(self._order.seed)
         # With few people held out, the training photos make their search hard enough to show a difference.
@@ -82,12 +84,17 @@ class Session:
             self._run.rewind(done or -1)
             if not done:
                 self._inspect(0)
-            watch, every = Stopwatch("Training", max(0, self._order.steps - first)), min(max(self._order.steps // 8, 5), 500)
+            watch, every = (
+                Stopwatch("Training", max(0, self._order.steps - first)),
+                min(max(self._order.steps // 8, 5), 500),
+            )
             try:
                 with closing(self._steps()) as steps:
                     for step in steps:
                         done = step.number
-                        self._run.record(step=done, losses=step.losses, seconds=step.seconds, data_seconds=step.data_seconds)
+                        self._run.record(
+                            step=done, losses=step.losses, seconds=step.seconds, data_seconds=step.data_seconds
+                        )
                         if done % every == 0 or done == self._order.steps:
                             self._inspect(done)
                         yield watch.at(done - first)
@@ -98,7 +105,13 @@ class Session:
 
     def _steps(self) -> Any:
         length = self._recipe.length(sum(crop.is_sketch for crop in self._training))
-        return loop.run(self._task, self._run.folder, self._order.steps, self._order.seed, loop.Schedule(length, self._recipe.cooling))
+        return loop.run(
+            self._task,
+            self._run.folder,
+            self._order.steps,
+            self._order.seed,
+            loop.Schedule(length, self._recipe.cooling),
+        )
 
     def _network(self) -> Any:
         """The weights that would be saved now."""
@@ -137,12 +150,20 @@ class Session:
             "architecture": self._start.record["architecture"] if self._start else self._recipe.architecture,
             "recipe": asdict(self._recipe) | {"settings": vars(self._recipe.typed_settings)},
             "started_from": self._start.digest if self._start else self._recipe.start,
-            "data": {"fingerprint": self._order.fingerprint, "training": len(self._training), "validation": len(self._held)},
+            "data": {
+                "fingerprint": self._order.fingerprint,
+                "training": len(self._training),
+                "validation": len(self._held),
+            },
             "steps": steps,
             "seed": self._order.seed,
             "device": self._device.type,
             "processes": distributed.get_world_size() if distributed.is_initialized() else 1,
-            "versions": {"forensic-sketch": version("forensic-sketch"), "torch": torch.__version__, "numpy": np.__version__},
+            "versions": {
+                "forensic-sketch": version("forensic-sketch"),
+                "torch": torch.__version__,
+                "numpy": np.__version__,
+            },
         }
 
     def _save_matcher(self, path: Path, record: dict[str, Any]) -> tuple[ModelFolder, dict[str, Any]]:

@@ -25,7 +25,9 @@ def imagenet_trunk(name: str, pack: ModelFolder | None = None) -> nn.Module:
         raise SketchError(f"The recipe names '{name}', which is not a pack with an ImageNet trunk.")
     pack, file = pack or library.installed(name), PACKS[name].sources[0].stored_as
     data = pack.read(file)
-    weights = safetensors.torch.load(data) if file == WEIGHTS else torch.load(pack.path / file, "cpu", weights_only=True)
+    weights = (
+        safetensors.torch.load(data) if file == WEIGHTS else torch.load(pack.path / file, "cpu", weights_only=True)
+    )
     with torch.device("meta"):
         trunk: nn.Module = get_model(name)
     trunk.load_state_dict(weights, assign=True)

@@ -23,7 +23,9 @@ def vectors(network: MatcherNetwork, crops: Sequence[Crop], mirrored: bool = Fal
             pixels = np.stack([MATCHER_VIEW.cut(crops[i].grey()) for i in chunk])[:, None]
             images = torch.from_numpy(pixels).to(network.project.weight)
             with mixed_precision(images.device):
-                features = network.features(torch.cat([images, images.flip(3)]) if is_sketch else images.flip([3] * mirrored))
+                features = network.features(
+                    torch.cat([images, images.flip(3)]) if is_sketch else images.flip([3] * mirrored)
+                )
             features = features.float()
             if is_sketch:
                 both, _ = network.sketch_head(features, torch.ones_like(features[:, :1]))

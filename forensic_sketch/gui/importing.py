@@ -1,0 +1,48 @@
+"""From dropped or chosen paths to a running import."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from forensic_sketch.gallery.importer import ImportResult
+from forensic_sketch.gallery.sources import ImportPlan
+from forensic_sketch.gui.desk import Desk
+from forensic_sketch.gui.import_dialog import ImportDialog
+
+TABLE_SUFFIXES = (".csv", ".xlsx")
+
+
+def start_import(
+    parent: QWidget, desk: Desk, paths: list[Path], then: Callable[[], object], ask_first: bool = False
+) -> None:
+    """A plain folder of photos is imported at once. With a table or folders inside, the analyst says what they mean."""
+    workspace, jobs = desk.workspace, desk.jobs
+
+    def run(plan: ImportPlan, restore_removed: bool = False) -> None:
+        desk.change(
+            lambda: workspace.import_photos(plan, restore_removed=restore_removed, watch=jobs.watch),
+            report,
+            "Importing",
+        )
+
+    def report(result: ImportResult) -> None:
+        reasons = " ".join(skipped.reason for skipped in result.skipped[:2])
+        more = " The Gallery tab lists the skipped files." * (len(result.skipped) > 2)
+        desk.said.emit(f"The import has ended: {result.summary} {reasons}{more}".strip())
+        then()
+
+    def look() -> tuple[ImportPlan, list[Path], bool]:
+        plan = workspace.plan_import(paths, watch=jobs.watch)
+        files, roots = [source.path for source in plan.sources], set(plan.roots)
+        is_nested = any(file not in roots and file.parent not in roots for file in files)
+        return plan, [file for file in files if file.suffix.lower() in TABLE_SUFFIXES], is_nested
+
+    def decide(seen: tuple[ImportPlan, list[Path], bool]) -> None:
+        plan, tables, is_nested = seen
+        if ask_first or tables or is_nested:
+            ImportDialog(parent, desk, paths, tables[0] if tables else None, run)
+        else:
+            run(plan)
+
+    jobs.start(look, decide, title="Listing files")

@@ -1,0 +1,44 @@
+"""Light and dark colours, and what the window remembers between runs."""
+
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication
+
+from forensic_sketch.folders import home
+
+THEMES = ("System", "Light", "Dark")
+LEAD, EXCLUDED, ACCENT = "#1a7f37", "#6e7781", "#2f7fc1"
+# Window, button, base, alternate base, text, and faint text.
+_COLOURS = {
+    False: ("#f2f3f5", "#f7f8fa", "#ffffff", "#f5f7f9", "#1b1b1b", "#80868c"),
+    True: ("#2a2d31", "#383c42", "#1e2023", "#25282c", "#e8eaed", "#8d939a"),
+}
+
+
+def settings() -> QSettings:
+    return QSettings(str(home() / "window.ini"), QSettings.Format.IniFormat)
+
+
+def chosen() -> str:
+    return str(settings().value("theme", THEMES[0]))
+
+
+def choose(theme: str) -> None:
+    settings().setValue("theme", theme)
+    apply()
+
+
+def apply() -> None:
+    theme = chosen()
+    is_dark = theme == "Dark" or (theme == "System" and QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark)
+    window, button, base, alternate, text, faint = map(QColor, _COLOURS[is_dark])
+    palette, role = QPalette(button, window), QPalette.ColorRole
+    colours = {role.Base: base, role.AlternateBase: alternate, role.PlaceholderText: faint}
+    for part, colour in (colours | {role.Highlight: QColor(ACCENT), role.HighlightedText: QColor("white")}).items():
+        palette.setColor(part, colour)
+    for part in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(part, text)
+        palette.setColor(QPalette.ColorGroup.Disabled, part, faint)
+    if QApplication.style().name() != "fusion":
+        QApplication.setStyle("Fusion")
+    QApplication.setPalette(palette)

@@ -1,0 +1,77 @@
+"""The training process: the `train` command, steered through its standard input."""
+
+import sys
+from contextlib import suppress
+
+import psutil
+from PySide6.QtCore import QObject, QProcess, QProcessEnvironment, Signal
+
+from forensic_sketch.train.runs import Run
+
+_MILLISECONDS_TO_SAVE = 60_000
+
+
+class Trainer(QObject):
+    """`ended` gives '' after a clean end, and otherwise a sentence that says what to change."""
+
+    ended = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.run: Run | None = None
+        self.is_paused = self.is_stopping = False
+        self.process = QProcess(self)
+        self.process.setStandardOutputFile(QProcess.nullDevice())
+        self.process.started.connect(self._give_way)
+        self.process.finished.connect(self._finish)
+        self.process.errorOccurred.connect(self._check_start)
+
+    def start(self, run: Run, kind: str, data: str, steps: int) -> None:
+        self.run, self.is_paused, self.is_stopping = run, False, False
+        environment = QProcessEnvironment.systemEnvironment()
+        environment.insert("PYTHONIOENCODING", "utf-8")
+        self.process.setProcessEnvironment(environment)
+        # -P keeps the working folder's files from being imported.
+        module = [] if getattr(sys, "frozen", False) else ["-P", "-m", "forensic_sketch"]
+        self.process.start(
+            sys.executable,
+            [*module, "train", kind, data, "--out", str(run.path), "--steps", str(steps), "--resume", "--supervised"],
+        )
+
+    def pause(self, paused: bool) -> None:
+        self.is_paused = paused
+        self.process.write(b"pause\n" if paused else b"go\n")
+
+    def stop(self) -> None:
+        self.is_stopping = True
+        self.process.closeWriteChannel()
+
+    def close_down(self) -> None:
+        """Let the run save, but never outlive the window."""
+        if self.run:
+            self.stop()
+            self.process.blockSignals(True)
+            if not self.process.waitForFinished(_MILLISECONDS_TO_SAVE):
+                self.process.kill()
+                self.process.waitForFinished()
+
+    def _give_way(self) -> None:
+        """Searches come first."""
+        with suppress(psutil.Error):
+            child = psutil.Process(self.process.processId())
+            child.nice(max(child.nice(), 10) if psutil.POSIX else psutil.BELOW_NORMAL_PRIORITY_CLASS)
+
+    def _check_start(self, error: QProcess.ProcessError) -> None:
+        if error == QProcess.ProcessError.FailedToStart:
+            self.run = None
+            self.ended.emit(f"Training could not start: {self.process.errorString()}.")
+
+    def _finish(self, code: int, status: QProcess.ExitStatus) -> None:
+        self.run = None
+        said = bytes(self.process.readAllStandardError().data()).decode("utf-8", "replace").strip().splitlines()
+        if status == QProcess.ExitStatus.NormalExit and code in (0, 1):
+            return self.ended.emit(said[-1] if code and said else "")
+        self.ended.emit(
+            "Training ended abruptly, most likely because memory ran out. Close other programs and resume from the "
+            "last checkpoint, or start a new run with a smaller batch."
+        )

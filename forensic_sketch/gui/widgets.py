@@ -1,0 +1,236 @@
+"""Small parts that every tab uses. Whatever shows text shows it as plain text."""
+
+import html
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QBoxLayout,
+    QDialog,
+    QDialogButtonBox,
+    QFileDialog,
+    QFrame,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QMessageBox,
+    QPushButton,
+    QSplitter,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
+
+STRETCH = None
+Part = QWidget | QLayout | str | None
+
+
+def label(text: str = "", bold: bool = False, wrap: bool = False) -> QLabel:
+    widget = QLabel(textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setText(text)
+    font = widget.font()
+    font.setBold(bold)
+    widget.setFont(font)
+    return widget
+
+
+def tooltip(text: str) -> str:
+    """Qt guesses whether a tooltip is markup, so it is made markup that shows the text as it is."""
+    return f'<p style="white-space: pre-wrap">{html.escape(text)}</p>'
+
+
+def button(text: str, pressed: Callable[[], object], tip: str = "") -> QPushButton:
+    widget = QPushButton(text, autoDefault=False)
+    widget.setToolTip(tip)
+    widget.clicked.connect(lambda: pressed())
+    return widget
+
+
+def line(placeholder: str, changed: Callable[[], object] | None = None) -> QLineEdit:
+    widget = QLineEdit(placeholderText=placeholder, clearButtonEnabled=True)
+    if changed:
+        widget.textChanged.connect(lambda: changed())
+    return widget
+
+
+def _box(direction: QBoxLayout.Direction, parts: Iterable[Part], grow: Part) -> QBoxLayout:
+    layout = QBoxLayout(direction)
+    for part in parts:
+        if part is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part, int(part is grow))
+        else:
+            layout.addWidget(label(part) if isinstance(part, str) else part, int(part is grow))
+    return layout
+
+
+def row(*parts: Part, grow: Part = None) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.LeftToRight, parts, grow)
+
+
+def stack(*parts: Part, grow: Part = None) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, parts, grow)
+
+
+def boxed(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    layout.setContentsMargins(0, 0, 0, 0)
+    widget.setLayout(layout)
+    return widget
+
+
+def split(first: QWidget, second: QWidget, shares: tuple[int, int], vertical: bool = False) -> QSplitter:
+    splitter = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal, childrenCollapsible=False)
+    splitter.addWidget(first)
+    splitter.addWidget(second)
+    splitter.setHandleWidth(8)
+    splitter.setSizes([share * 1000 for share in shares])
+    return splitter
+
+
+class Notice(QWidget):
+    """An empty state: what is missing, what to do next, and buttons that do it."""
+
+    def __init__(self, title: str, text: str, *buttons: QPushButton) -> None:
+        super().__init__()
+        self.title, self.text = label(title, bold=True), label(text, wrap=True)
+        font = self.title.font()
+        font.setPointSizeF(font.pointSizeF() * 1.5)
+        self.title.setFont(font)
+        for part in (self.title, self.text):
+            part.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        layout = stack(STRETCH, self.title, self.text, row(STRETCH, *buttons, STRETCH), STRETCH)
+        layout.setSpacing(12)
+        self.setLayout(layout)
+
+
+class Banner(QFrame):
+    """A message that stays until it is closed or replaced, and blocks nothing."""
+
+    def __init__(self, closable: bool = True) -> None:
+        super().__init__(objectName="banner", visible=False)
+        self.text = label(wrap=True)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.parts = row(self.text, *[button("Close", self.hide)] if closable else [], grow=self.text)
+        self.parts.setContentsMargins(10, 4, 4, 4)
+        self.setLayout(self.parts)
+
+    def tell(self, text: str, colour: str = "#d7e9f9") -> None:
+        self.setStyleSheet(f"#banner {{ background: {colour} }} QLabel {{ color: #1b1b1b }}")
+        self.text.setText(text)
+        self.show()
+
+    def warn(self, text: str) -> None:
+        self.tell(text, "#ffd9cf")
+
+
+class Table(QTableWidget):
+    """Read-only rows, each standing for an object."""
+
+    def __init__(self, *header: str, several: bool = False) -> None:
+        super().__init__(0, len(header))
+        self.objects: list[Any] = []
+        self.setHorizontalHeaderLabels(header)
+        self.horizontalHeader().setStretchLastSection(True)
+        self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        self.horizontalHeader().setHighlightSections(False)
+        self.horizontalHeader().setResizeContentsPrecision(30)
+        self.verticalHeader().hide()
+        self.setWordWrap(False)
+        self.setShowGrid(False)
+        self.setAlternatingRowColors(True)
+        self.setTabKeyNavigation(False)
+        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        modes = QAbstractItemView.SelectionMode
+        self.setSelectionMode(modes.ExtendedSelection if several else modes.SingleSelection)
+
+    @property
+    def chosen(self) -> list[Any]:
+        return [self.objects[index.row()] for index in self.selectionModel().selectedRows()]
+
+    def fill(
+        self,
+        objects: Sequence[Any],
+        cells: Callable[[Any], Sequence[object]],
+        key: Callable[[Any], object] | None = None,
+    ) -> None:
+        """With `key`, the object that was chosen stays chosen, or else the first is."""
+        before = [key(each) for each in self.chosen] if key else []
+        self.blockSignals(True)
+        self.setRowCount(0)
+        self.objects = list(objects)
+        self.setRowCount(len(objects))
+        for number, each in enumerate(objects):
+            for column, cell in enumerate(map(str, cells(each))):
+                item = QTableWidgetItem(cell)
+                item.setToolTip(tooltip(cell) if len(cell) > 30 else "")
+                self.setItem(number, column, item)
+        for column in range(self.columnCount() - 1):
+            self.resizeColumnToContents(column)
+            self.setColumnWidth(column, min(self.columnWidth(column) + 14, 380))
+        if key and objects:
+            self.selectRow(next((number for number, each in enumerate(objects) if key(each) in before), 0))
+        self.blockSignals(False)
+        self.itemSelectionChanged.emit()
+
+
+class Dialog(QDialog):
+    """Opens without blocking, and is deleted when it closes."""
+
+    def __init__(self, parent: QWidget, title: str, verb: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        self.ok = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
+        self.ok.setDefault(True)
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+
+
+def ask_text(
+    parent: QWidget, title: str, question: str, verb: str, then: Callable[[str], object], text: str = ""
+) -> None:
+    dialog, answer = Dialog(parent, title, verb), QLineEdit(text)
+    dialog.setLayout(stack(label(question, wrap=True), answer, dialog.buttons))
+    dialog.accepted.connect(lambda: then(answer.text()))
+    dialog.setMinimumWidth(460)
+    dialog.open()
+
+
+def ask(parent: QWidget, question: str, choices: dict[str, Callable[[], object]], dismiss: str = "Cancel") -> None:
+    box = QMessageBox(parent)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(question)
+    for text, action in choices.items():
+        box.addButton(text, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda _=False, action=action: action())
+    box.setDefaultButton(box.addButton(dismiss, QMessageBox.ButtonRole.RejectRole))
+    box.open()
+
+
+def choose_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
+    if name := QFileDialog.getExistingDirectory(parent, title):
+        then(Path(name))
+
+
+def choose_file(parent: QWidget, title: str, kinds: str, then: Callable[[Path], object]) -> None:
+    if name := QFileDialog.getOpenFileName(parent, title, "", kinds)[0]:
+        then(Path(name))
+
+
+def choose_target(parent: QWidget, title: str, suggestion: str, then: Callable[[Path], object]) -> None:
+    """The dialog adds a missing extension itself, so that its question about replacing a file is about the right one."""
+    suffix = Path(suggestion).suffix
+    dialog = QFileDialog(parent, title, filter=f"{suffix[1:].upper()} (*{suffix})")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suffix)
+    dialog.selectFile(suggestion)
+    dialog.fileSelected.connect(lambda name: then(Path(name)))
+    dialog.open()
