@@ -70,8 +70,8 @@ class Evaluation:
     def summary(self) -> str:
         text = (
             f"{self.accuracy.sketches:,} sketches against {self.people:,} people in {self.photos:,} photos. "
-            f"No face was found in {self.no_face} sketches, which count as misses, and in {self.skipped_photos} photos. "
-            f"{self.left_out} sketches with no photo to find were left out."
+            f"No face was found in {self.no_face} sketches, which count as misses, and in {self.skipped_photos} "
+            f"photos. {self.left_out} sketches with no photo to find were left out."
         )
         if made := self.synthesis:
             text += f"\nSynthesis in the tone '{made.tone}': {made.fidelity}. The mean photo alone scores {made.floor}."

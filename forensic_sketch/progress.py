@@ -10,6 +10,7 @@ from forensic_sketch.parallel import ordered_map
 
 T = TypeVar("T")
 R = TypeVar("R")
+BATCH = 2000
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def in_batches(items: Iterable[T], commit: Callable[[list[T]], object], watch: S
     for done, item in enumerate(items, 1):
         batch.append(item)
         progress = watch.at(done)
-        if progress.seconds - committed_at > 1 or len(batch) == 2000:
+        if progress.seconds - committed_at > 1 or len(batch) == BATCH:
             commit(batch)
             batch, committed_at = [], watch.at(done).seconds
         try:

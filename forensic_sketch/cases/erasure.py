@@ -107,8 +107,8 @@ def _names(sql: Sql, people: list[int], photos: list[int]) -> set[str]:
         for label in set(labels)
         if len(label) >= (4 if label.isascii() else 2) and not column(sql, shared, label, among(people))
     }
-    unique = f"""SELECT value FROM facts AS own WHERE photo {_IN} AND length(value) >= 6 AND NOT EXISTS (SELECT 1 FROM facts
-        WHERE field = own.field AND folded = own.folded AND photo NOT {_IN})"""
+    unique = f"""SELECT value FROM facts AS own WHERE photo {_IN} AND length(value) >= 6 AND NOT EXISTS
+        (SELECT 1 FROM facts WHERE field = own.field AND folded = own.folded AND photo NOT {_IN})"""
     # A single word, such as a rare hair colour, is too likely to be in a note for another reason.
     names |= {value for value in column(sql, unique, theirs, theirs) if not value.isalpha()}
     paths = column(sql, f"SELECT path FROM files WHERE id IN (SELECT file FROM photos WHERE id {_IN})", among(photos))

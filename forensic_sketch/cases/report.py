@@ -68,7 +68,8 @@ def _case(search: Search) -> dict[str, str]:
 def _settings(exhibits: Exhibits, head: str) -> dict[str, str]:
     search = exhibits.search
     sketches = [
-        f"{s.name}, page {s.page + 1}, landmarks {'corrected by the analyst' if s.corrected else 'as found'}\nSHA-256 {s.sha256}"
+        f"{s.name}, page {s.page + 1}, landmarks {'corrected by the analyst' if s.corrected else 'as found'}\n"
+        f"SHA-256 {s.sha256}"
         for s in search.sketches
     ]
     models = search.models | {"generator": exhibits.generator}

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 
 from forensic_sketch.gallery.database import Sql, column
@@ -52,7 +53,8 @@ def _has_moved(old: bytes, new: bytes) -> bool:
 
 
 def _common_ending(old: bytes, new: bytes) -> int:
-    return len(os.path.commonprefix([path.replace(b"\\", b"/")[::-1] for path in (old, new)]))
+    names = [reversed(path.replace(b"\\", b"/").split(b"/")) for path in (old, new)]
+    return len(list(takewhile(bool, map(bytes.__eq__, *names))))
 
 
 def save(sql: Sql, file: KnownFile) -> int:

@@ -43,7 +43,8 @@ class Filters:
         if not self.where:
             return "None"
         on = f" Age is as on {self.incident_date}." if self.counts_age and self.incident_date else ""
-        return f"{'; '.join(self.where)}.{on} People whose value is unknown are {'kept' if self.keep_unknown else 'left out'}."
+        unknown = "kept" if self.keep_unknown else "left out"
+        return f"{'; '.join(self.where)}.{on} People whose value is unknown are {unknown}."
 
 
 NO_FILTERS = Filters()

@@ -35,7 +35,8 @@ def mend(sql: Sql, vectors: list[int], shards: list[tuple[str, int]]) -> None:
     """Drop these, so that the next search makes them again from the crops and the vectors."""
     sql.executemany("DELETE FROM vectors WHERE rowid = ?", [(row,) for row in vectors])
     recount = """INSERT OR REPLACE INTO shards (model, number, size, revision)
-        SELECT ?1, ?2, count(*), random() FROM vectors WHERE model = ?1 AND photo BETWEEN ?2 << 15 AND (?2 << 15) + 32767"""
+        SELECT ?1, ?2, count(*), random() FROM vectors
+        WHERE model = ?1 AND photo BETWEEN ?2 << 15 AND (?2 << 15) + 32767"""
     sql.executemany(recount, shards)
     sql.execute("UPDATE totals SET people = (SELECT count(*) FROM people), photos = (SELECT count(file) FROM photos)")
 

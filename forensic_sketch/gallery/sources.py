@@ -47,8 +47,8 @@ class ImportPlan:
             return f"{len(self.sources):,} files."
         columns = ", ".join(["person"] * self.table.has_person + list(self.table.fields)) or "none besides the file"
         return (
-            f"{len(self.sources):,} files, {len(self.files_without_row):,} of them with no row. {len(self.table.rows):,} "
-            f"rows, {len(self.unmatched_rows):,} of them with no file. Columns: {columns}."
+            f"{len(self.sources):,} files, {len(self.files_without_row):,} of them with no row. "
+            f"{len(self.table.rows):,} rows, {len(self.unmatched_rows):,} of them with no file. Columns: {columns}."
         )
 
 

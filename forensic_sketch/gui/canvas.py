@@ -132,6 +132,8 @@ class Canvas(QWidget):
                     edge = self._frame.left() + self.wipe * self._frame.width()
                     painter.setClipRect(QRectF(edge - 1e4, -1e4, 1e4, 2e4))
             painter.restore()
+            painter.setPen(self.palette().color(QPalette.ColorRole.Mid))
+            painter.drawRect(self.rect())
             self.decorate(painter)
             if self.badge:
                 strip = QRectF(

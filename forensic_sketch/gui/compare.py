@@ -30,7 +30,8 @@ class PhotoStrip(QListWidget):
         self.setMovement(QListView.Movement.Static)
         self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setIconSize(QSize(side, side))
-        self.setSpacing(3)
+        self.setSpacing(1)
+        self.setFixedHeight(side + 16)
         self.setAcceptDrops(False)
 
     def display(self, thumbnails: dict[int, QImage]) -> None:
@@ -38,7 +39,12 @@ class PhotoStrip(QListWidget):
         self.clear()
         self.ids = list(thumbnails)
         for image in thumbnails.values():
-            self.addItem(QListWidgetItem(QIcon(QPixmap(image)), ""))
+            # A selected icon is tinted unless it has its own picture, and a face must keep its colours.
+            icon, item = QIcon(QPixmap(image)), QListWidgetItem()
+            icon.addPixmap(QPixmap(image), QIcon.Mode.Selected)
+            item.setIcon(icon)
+            item.setSizeHint(self.iconSize() + QSize(4, 8))
+            self.addItem(item)
 
     @property
     def chosen(self) -> list[int]:
@@ -86,7 +92,6 @@ class Compare(QWidget):
         self.title, self.about, self.photos = label(bold=True, wrap=True), label(wrap=True), PhotoStrip(56)
         self.about.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.about.setMinimumHeight(20)
-        self.photos.setFixedHeight(72)
         self.photos.itemSelectionChanged.connect(self._load_photo)
         for signal in (self.mode.currentIndexChanged, self.attention.toggled, self.amount.valueChanged):
             signal.connect(self.redraw)

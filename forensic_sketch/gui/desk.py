@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 class Desk(QObject):
-    """`logged` follows any new audit entry, also another program's. `gallery_changed` follows those that matter to it."""
+    """`logged` follows each new audit entry, also another program's, and `gallery_changed` those about the gallery."""
 
     logged = Signal()
     gallery_changed = Signal()

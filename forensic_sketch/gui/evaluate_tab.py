@@ -41,7 +41,10 @@ class EvaluateTab(QWidget):
             Table("", "Sketches", *(f"Rank-{k}, % (95% interval)" for k in RANKS)),
         )
         self.plot, self._pages = Plot("Sketches whose person is at this rank or better, %", "Rank"), QStackedWidget()
-        advice = "Drop a folder with sketch/ and photo/ inside, in which a sketch and its photo have one name.\nYour gallery is not used or changed."
+        advice = (
+            "Drop a folder with sketch/ and photo/ inside, in which a sketch and its photo have one name.\n"
+            "Your gallery is not used or changed."
+        )
         self._pages.addWidget(Notice("Measure accuracy on solved cases", advice))
         self._pages.addWidget(split(boxed(stack(self.summary, self.table)), self.plot, (2, 3), vertical=True))
         pickers = [

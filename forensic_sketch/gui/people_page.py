@@ -55,7 +55,6 @@ class PeoplePage(QWidget):
             PhotoStrip(72),
             Canvas(),
         )
-        self.photos.setFixedHeight(92)
         self.photos.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self._photo_tools = boxed(
             row(

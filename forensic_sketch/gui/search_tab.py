@@ -66,7 +66,8 @@ class SearchTab(QWidget):
         self.review.blind.toggled.connect(self._hide_names)
         self.review.add_shortcuts(self._pages)
         desk.gallery_changed.connect(self._advise)
-        for part in (*self._needing_a_sketch, self.bar.sketches):
+        self.bar.sketches.hide()
+        for part in self._needing_a_sketch:
             part.setEnabled(False)
 
     def browse(self, add: bool = False) -> None:
@@ -157,7 +158,8 @@ class SearchTab(QWidget):
         self.bar.sketches.clear()
         self.bar.sketches.addItems([shown.sketch.page.file.name for shown in sketches])
         self.bar.sketches.setCurrentIndex(current)
-        for part in (*self._needing_a_sketch, self.bar.sketches):
+        self.bar.sketches.show()
+        for part in self._needing_a_sketch:
             part.setEnabled(True)
         self.review.wait("Searching…")
         self.view.display(self._current)

@@ -61,6 +61,7 @@ class SketchView(QWidget):
         for column in range(3):
             grid.setColumnStretch(column, 1)
         grid.setRowStretch(0, 1)
+        grid.setHorizontalSpacing(16)
         grid.setColumnMinimumWidth(3, 290)
 
     def display(self, shown: ShownSketch) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
@@ -188,9 +189,14 @@ class Dialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.ok = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
-        self.ok.setDefault(True)
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        # Only once the buttons have their dialog. Otherwise Enter would cancel.
+        self.buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
+        self.ok.setDefault(True)
+        super().showEvent(event)
 
 
 def ask_text(
@@ -225,7 +231,7 @@ def choose_file(parent: QWidget, title: str, kinds: str, then: Callable[[Path], 
 
 
 def choose_target(parent: QWidget, title: str, suggestion: str, then: Callable[[Path], object]) -> None:
-    """The dialog adds a missing extension itself, so that its question about replacing a file is about the right one."""
+    """The dialog adds a missing extension itself, so that it asks about replacing the right file."""
     suffix = Path(suggestion).suffix
     dialog = QFileDialog(parent, title, filter=f"{suffix[1:].upper()} (*{suffix})")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -4,6 +4,7 @@ import hashlib
 import io
 import re
 import threading
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,6 +23,8 @@ from forensic_sketch.imaging.walking import printable
 MAX_PIXELS = 200_000_000
 MAX_PAGES = 500
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+# Pillow only warns up to twice its limit. `_check_size` refuses those pictures, with the file's name.
+warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
 # Pillow knows more formats, but some of those run other programs on the file.
 _FORMATS = ["JPEG", "PNG", "TIFF", "BMP", "GIF", "WEBP", "JPEG2000", "PPM", "AVIF"]

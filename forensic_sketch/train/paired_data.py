@@ -1,7 +1,7 @@
 """Batches for the generator: a sketch, the photo that it should become, and that photo's skin tone.
 
 A sketch says nothing of the background, which is masked where there is a mask. With `correct_photos`, side light is
-evened out, and the photo is warped onto the sketch's landmarks so that the artist's displacement is not learned as blur.
+evened out, and the photo is warped onto the sketch's landmarks so that displacement is not learned as blur.
 """
 
 from collections.abc import Sequence

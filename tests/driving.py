@@ -1,0 +1,80 @@
+"""Working the window as an analyst does."""
+
+from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
+
+from forensic_sketch.gui.window import Window
+
+
+class Analyst:
+    def __init__(self, qtbot, folder):
+        self.qtbot, self.window = qtbot, Window()
+        self.window.resize(1360, 880)
+        self.window.show()
+        self.window.open_workspace(folder)
+        self.settle()
+
+    @property
+    def search(self):
+        return self.window.tabs.search
+
+    @property
+    def dialog(self):
+        return QApplication.activeModalWidget()
+
+    @property
+    def message(self):
+        return self.window.banner.text.text() if self.window.banner.isVisible() else ""
+
+    @property
+    def names(self):
+        grid = self.search.review.grid
+        return [candidate.person for candidate in grid.candidates] if grid.isVisible() else []
+
+    def until(self, condition, seconds=120):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=seconds * 1000)
+
+    def settle(self):
+        self.until(lambda: not self.window.jobs.busy and not (self.window.tabs and self.window.tabs.desk.jobs.busy))
+
+    def drop(self, *paths, wait=True):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
+        # Sent to the native window, so that Qt finds the receiver as it does for a real drop.
+        for kind in (QDragEnterEvent, QDropEvent):
+            actions = Qt.DropAction.CopyAction | Qt.DropAction.MoveAction
+            event = kind(QPoint(700, 700), actions, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier)
+            QApplication.sendEvent(self.window.windowHandle(), event)
+        assert event.isAccepted() and event.dropAction() == Qt.DropAction.CopyAction
+        if wait:
+            self.settle()
+
+    def click(self, text, wait=True):
+        buttons = (self.dialog or self.window).findChildren(QAbstractButton)
+        target = next(
+            button for button in buttons if button.text() == text and button.isVisible() and button.isEnabled()
+        )
+        self.qtbot.mouseClick(target, Qt.MouseButton.LeftButton, pos=QPoint(8, target.height() // 2))
+        if wait:
+            self.settle()
+
+    def type(self, *keys):
+        """Text is typed, and keys are pressed, wherever the focus is."""
+        active = self.dialog or self.window
+        active.activateWindow()
+        self.until(active.isActiveWindow)
+        for key in keys:
+            (self.qtbot.keyClicks if isinstance(key, str) else self.qtbot.keyClick)(QApplication.focusWidget(), key)
+        self.settle()
+
+    def save_as(self, path):
+        assert isinstance(self.dialog, QFileDialog)
+        self.dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+        self.dialog.accept()
+        self.settle()
+
+    def leave(self):
+        self.window.close()
+        self.window.deleteLater()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

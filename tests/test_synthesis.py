@@ -1,0 +1,95 @@
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from samples import photo, sketch
+
+from forensic_sketch import SketchError
+from forensic_sketch.faces.geometry import moved
+from forensic_sketch.models import architectures, device
+from forensic_sketch.models.folder import ModelFolder
+from forensic_sketch.synthesis import export, generator
+from forensic_sketch.train.paired_data import cheek_colours
+
+
+def test_the_default_is_grey_and_each_tone_is_darker_than_the_last(empty):
+    opened = empty.open_sketch(sketch(5))
+    default = empty.synthesize(opened)
+    assert (default.photo[..., 0] == default.photo[..., 2]).all()
+    points = moved(opened.face.points, default.transform)
+    cheeks = [
+        cheek_colours(empty.synthesize(opened, tone).photo, points).mean(0)
+        for tone in ("light", "medium", "brown", "dark")
+    ]
+    assert (np.diff(np.mean(cheeks, 1)) < -15).all() and all(red > blue + 15 for red, _, blue in cheeks)
+    with pytest.raises(SketchError, match="no tone called 'green'"):
+        empty.synthesize(opened, "green")
+
+
+def test_the_nine_blocks_maps_cover_the_photo(empty):
+    made = empty.synthesize(sketch(1))
+    assert made.spatial.shape == (9, made.photo.shape[0] // 4, made.photo.shape[1] // 4) and len(made.channel) == 9
+    assert made.sketch.shape == made.photo.shape
+    assert 0 <= made.spatial.min() < made.spatial.max() <= 1 and made.spatial.std((1, 2)).min() > 0.005
+
+
+def test_tinted_paper_and_faint_lines_give_nearly_the_same_photo(empty, tmp_path):
+    pixels = np.asarray(Image.open(sketch(3)).convert("RGB"))
+    Image.fromarray(((110 + pixels * 0.5) * (0.95, 0.85, 0.6)).astype(np.uint8)).save(tmp_path / "tinted.png")
+    clean, tinted = (empty.synthesize(path).photo.astype(float) for path in (sketch(3), tmp_path / "tinted.png"))
+    assert np.abs(clean - tinted).mean() < 6
+
+
+def test_an_export_is_marked_with_or_without_its_caption_and_shows_the_sketched_person(cli, workspace, tmp_path):
+    assert cli("synthesize", sketch(6), "--out", tmp_path / "a", "--heatmap").status == 0
+    assert cli("synthesize", sketch(6), "--out", tmp_path / "b", "--no-caption", "--tone", "medium").status == 0
+    captioned, heatmap, bare = (
+        Image.open(tmp_path / name) for name in ("a/demo-06.png", "a/demo-06-heatmap.png", "b/demo-06.png")
+    )
+    for image in (captioned, heatmap, bare):
+        assert image.text["Description"] == export.NOTICE and b"trainedAlgorithmicMedia" in image.info["xmp"]
+    caption = np.asarray(captioned)[-50:]
+    assert np.median(caption) == 0 and caption.max() > 200
+    assert bare.size == Image.open(sketch(6)).size
+    here, there = (workspace.open_sketch(path).face.points for path in (sketch(6), tmp_path / "b" / "demo-06.png"))
+    assert np.linalg.norm(here - there, axis=1).mean() < 2.5
+    assert workspace.search(tmp_path / "b" / "demo-06.png").candidates[0].person == "Demo 06"
+
+
+def test_an_export_replaces_neither_the_sketch_nor_another_sketchs_photo(cli, tmp_path):
+    shutil.copy(sketch(1), tmp_path)
+    assert cli("synthesize", tmp_path / "demo-01.png", "--out", tmp_path).status == 1
+    assert (tmp_path / "demo-01.png").read_bytes() == sketch(1).read_bytes()
+    cli("synthesize", sketch(1), photo(1), "--out", tmp_path / "out")
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["demo-01 (2).png", "demo-01.png"]
+
+
+def test_a_gpu_is_used_where_there_is_one_and_a_failing_one_gives_way_to_the_cpu(empty, monkeypatch):
+    face, on_device = empty.open_sketch(sketch(1)).aligned, architectures.on_device
+    expected = generator.Generator(ModelFolder.shipped("generator"), use_gpu=False).synthesize(face)
+    monkeypatch.setattr(generator, "cuda_name", lambda: "Test card")
+    monkeypatch.setattr(architectures, "on_device", lambda model, _: on_device(model, "cpu"))
+    through_torch = generator.Generator(ModelFolder.shipped("generator")).synthesize(face)
+    assert (
+        through_torch.device == "GPU (Test card)"
+        and np.abs(through_torch.photo - expected.photo.astype(int)).max() <= 1
+    )
+
+    def out_of_memory(*_):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(architectures, "on_device", lambda *_: out_of_memory)
+    fallen_back = generator.Generator(ModelFolder.shipped("generator")).synthesize(face)
+    assert fallen_back.device.startswith("CPU, because") and (fallen_back.photo == expected.photo).all()
+
+
+def test_a_card_that_torch_cannot_run_on_counts_as_none(monkeypatch):
+    def unsupported(*_, **__):
+        raise RuntimeError("no kernel image is available")
+
+    monkeypatch.setattr(device.ctypes, "CDLL", lambda _: None)
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", unsupported)
+    assert device.cuda_name.__wrapped__() is None
