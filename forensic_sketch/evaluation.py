@@ -113,7 +113,7 @@ class Trial:
 
     def searchable(self, without_own_photo: bool) -> list[Item]:
         """The sketches that have a photo to find."""
-        names = defaultdict(set)
+        names: dict[str, set[str]] = defaultdict(set)
         for item in self._items:
             names[item.person] |= set() if item.is_sketch else {item.name}
         return [i for i in self._items if i.is_sketch and names[i.person] - ({i.name} if without_own_photo else set())]
@@ -170,7 +170,7 @@ def evaluate(toolkit: Toolkit, items: list[Item], protocol: Protocol, watch: Wat
         def ranks(face_of: Callable[[Sketch], AlignedFace], task: str) -> list[int | None]:
             def one(item: Item) -> int | None:
                 sketch = opened(toolkit, item)
-                return sketch and gallery.rank(item, face_of(sketch), protocol.without_own_photo)
+                return gallery.rank(item, face_of(sketch), protocol.without_own_photo) if sketch else None
 
             return finish(collected(task, one, chosen), watch)
 

@@ -20,7 +20,7 @@ from forensic_sketch.errors import SketchError
 from forensic_sketch.evaluation import Evaluation, Protocol, evaluate
 from forensic_sketch.faces.sketch import Sketch
 from forensic_sketch.folders import DEMO, default_workspace
-from forensic_sketch.gallery import embedding, filters, people, photos, ranking, sources
+from forensic_sketch.gallery import embedding, filters, integrity, people, photos, ranking, sources
 from forensic_sketch.gallery.choice import Models
 from forensic_sketch.gallery.curation import Gallery
 from forensic_sketch.gallery.database import Database, Sql
@@ -41,6 +41,7 @@ if TYPE_CHECKING:
 
 Paths = str | Path | Sequence[str | Path]
 DEFAULT_TOP = 50
+_ATTEMPTS = 8
 
 
 class Workspace:
@@ -131,7 +132,7 @@ class Workspace:
         """A new search with a saved one's sketches and settings, in which new candidates are marked."""
         old = self.cases.search(search)
         request = saving.Request(
-            self.cases.sketches(search), old.top, old.case and old.case.number, old.filters, search
+            self.cases.sketches(search), old.top, old.case.number if old.case else None, old.filters, search
         )
         return self._search(request, watch)
 
@@ -147,7 +148,12 @@ class Workspace:
         toolkit, index = self.models.ready(watch), self._index
         if index is None or index.model != toolkit.matcher.tag:
             self._index = index = Index(self._database, toolkit.matcher.tag)
-        finish(index.load(), watch)
+        try:
+            finish(index.load(), watch)
+        except photos.DamagedVector:
+            integrity.mend(self._database)
+            finish(embedding.embed_missing(self._database, toolkit.matcher), watch)
+            finish(index.load(), watch)
         return toolkit, index
 
     def warm_up(self, watch: Watch | None = None) -> None:
@@ -208,12 +214,17 @@ class Workspace:
         return sketch if isinstance(sketch, Sketch) else self.open_sketch(sketch)
 
     def _search(self, request: saving.Request, watch: Watch | None) -> Search:
-        while True:
+        for _ in range(_ATTEMPTS):
             toolkit, index = self.prepare(watch)
             query = toolkit.matcher.query([sketch.aligned for sketch in request.sketches])
-            # One transaction, so that the list, the gallery's size and the log entry describe the same moment.
-            with self._database.writing() as sql:
-                if embedding.is_whole(sql, index.model):  # Else an import with other weights has just added photos.
+            try:
+                # One transaction, so that the list, the gallery's size and the log entry describe the same moment.
+                with self._database.writing() as sql:
+                    if not embedding.is_whole(sql, index.model):  # An import with other weights has added photos.
+                        continue
                     selection = filters.select(sql, request.filters)
                     matches = ranking.rank(sql, index, toolkit.matcher, query, request.top, selection.excluded_photos)
                     return saving.load(sql, saving.save(sql, request, toolkit.digests, selection, matches))
+            except photos.DamagedVector:
+                integrity.mend(self._database)
+        raise SketchError("An import with other models keeps changing the gallery. Search again when it has ended.")

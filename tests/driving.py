@@ -1,6 +1,6 @@
 """Working the window as an analyst does."""
 
-from PySide6.QtCore import QEvent, QMimeData, QPoint, Qt, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit
 
@@ -10,7 +10,6 @@ from forensic_sketch.gui.window import Window
 class Analyst:
     def __init__(self, qtbot, folder):
         self.qtbot, self.window = qtbot, Window()
-        self.window.resize(1360, 880)
         self.window.show()
         self.window.open_workspace(folder)
         self.settle()
@@ -44,7 +43,8 @@ class Analyst:
         # Sent to the native window, so that Qt finds the receiver as it does for a real drop.
         for kind in (QDragEnterEvent, QDropEvent):
             actions = Qt.DropAction.CopyAction | Qt.DropAction.MoveAction
-            event = kind(QPoint(700, 700), actions, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier)
+            spot = QPointF(self.window.rect().center())
+            event = kind(spot, actions, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier)
             QApplication.sendEvent(self.window.windowHandle(), event)
         assert event.isAccepted() and event.dropAction() == Qt.DropAction.CopyAction
         if wait:

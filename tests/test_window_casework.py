@@ -91,7 +91,7 @@ def test_people_are_merged_split_and_removed_on_the_gallery_tab(analyst, workspa
     analyst.drop(sketch(1))
     analyst.type(Key.Key_Right)
     people = analyst.window.tabs.go_to("Gallery").people
-    people.find.setText("demo 1")
+    people.wanted.setText("demo 1")
     analyst.settle()
     assert people.table.rowCount() == 10
     analyst.click("Merge with id…")
@@ -102,7 +102,7 @@ def test_people_are_merged_split_and_removed_on_the_gallery_tab(analyst, workspa
     analyst.type("Other", Key.Key_Return)
     assert workspace.gallery.person("Other").photos[0].path == photo_path(10)
 
-    people.find.setText("demo 01")
+    people.wanted.setText("demo 01")
     analyst.settle()
     analyst.click("Remove…")
     analyst.click("Erase")

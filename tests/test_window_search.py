@@ -33,6 +33,8 @@ def test_a_dropped_folder_and_sketch_lead_to_candidates_on_screen(open_window, t
     assert analyst.names[0] == "person 3" and len(analyst.names) == len(analyst.search.review.grid.thumbnails) == 6
     assert "6 added" in analyst.message and "6 people" in analyst.window.totals.text()
     view = analyst.search.view
+    analyst.type()
+    assert view.isVisible() and analyst.search.review.candidate is None
     assert len(view.original.points) == len(view.aligned.points) == 68
     assert pixels(view.synthesis.canvas).std() > 20 and view.synthesis.device.text().startswith("Made on the")
 
@@ -218,7 +220,7 @@ def test_an_import_ends_cleanly_when_it_is_cancelled_or_the_window_closes(open_w
 
 def test_geometry_and_theme_are_remembered(open_window, empty):
     first = open_window(empty.folder)
-    first.window.resize(first.window.width(), 640)
+    first.window.setGeometry(40, 40, 700, 640)
     theme.choose("Dark")
     first.window.close()
     theme.choose("Light")

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -118,10 +119,9 @@ def load(sql: Sql, search: int) -> Search:
     for rank, score, photo, label, text in sql.execute(query, (search,)):
         decision = history.decisions.get(rank)
         review = (Verdict(decision.facts["verdict"]), decision.details.get("note", "")) if decision else ()
+        who: tuple[Any, ...] = (REMOVED, None, None, None, (), False)
         if shown := json.loads(text or "{}"):
             who = (label, Path(shown["path"]), shown["person"], photo, tuple(shown["unknown"]), shown["new"])
-        else:
-            who = (REMOVED, None, None, None, (), False)
         candidates.append(Candidate(rank, score, *who, *review))
     incident = details["incident_date"] and date.fromisoformat(details["incident_date"])
     return Search(

@@ -26,9 +26,5 @@ def verify(database: Database, head: str | None) -> Verification:
         # The later checks read what the earlier ones vouch for.
         problems = integrity.problems(sql) or audit.problems(sql, head and head.strip().lower())
         problems = problems or register.problems(sql) + saving.problems(sql)
-        if problems:
-            return Verification(problems, False, audit.head(sql))
-        vectors, shards, now = integrity.damaged_vectors(sql), integrity.stale_shards(sql), audit.head(sql)
-    with database.writing() as sql:
-        integrity.mend(sql, vectors, shards)
-    return Verification([], bool(vectors or shards), now)
+        now = audit.head(sql)
+    return Verification(problems, not problems and integrity.mend(database), now)

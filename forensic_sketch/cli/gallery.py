@@ -30,7 +30,7 @@ def import_photos(
 ) -> None:
     """Add the photos in these files and folders. Stop it at any time: running it again goes on."""
     with opened(folder) as workspace, progress() as watch:
-        plan = workspace.plan_import(paths, metadata, person_per_folder, dates and dates.value, watch)
+        plan = workspace.plan_import(paths, metadata, person_per_folder, dates, watch)
         result = workspace.import_photos(plan, restore_removed=restore_removed, watch=watch)
     _warn_of_mismatches(plan)
     if not plan.sources:
@@ -131,7 +131,7 @@ def apply_metadata(
 ) -> None:
     """Give imported photos their metadata from a CSV or XLSX file."""
     with opened(folder, must_exist=True) as workspace:
-        plan = workspace.gallery.match_metadata(file, dates and dates.value)
+        plan = workspace.gallery.match_metadata(file, dates)
         updated = 0 if preview else workspace.gallery.apply_metadata(plan)
     _warn_of_mismatches(plan)
     if as_json:

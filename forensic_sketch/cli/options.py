@@ -1,8 +1,7 @@
 """Options that several commands share. Commands import what they run when they run, so `--help` is quick."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -10,15 +9,10 @@ if TYPE_CHECKING:
     from forensic_sketch.workspace import Workspace
 
 
-class Dates(StrEnum):
-    DMY = "dmy"
-    MDY = "mdy"
-
-
 Folder = Annotated[Path | None, typer.Option("--workspace", metavar="DIR", help="Default: the per-user workspace.")]
 Json = Annotated[bool, typer.Option("--json", help="Write only JSON to standard output.")]
 DateOrder = Annotated[
-    Dates | None, typer.Option("--dates", help="Whether the day or the month is first in 03/04/1980.")
+    Literal["dmy", "mdy"] | None, typer.Option("--dates", help="Whether the day or the month is first in 03/04/1980.")
 ]
 Metadata = Annotated[Path | None, typer.Option(metavar="FILE", help="CSV or XLSX with a 'file' column.")]
 SearchId = Annotated[int, typer.Argument(metavar="SEARCH_ID")]

@@ -6,9 +6,8 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -19,11 +18,6 @@ from forensic_sketch.errors import SketchError
 
 app = typer.Typer()
 Data = Annotated[Path, Argument(help="A folder with sketch/ and photo/.")]
-
-
-class Kind(StrEnum):
-    GENERATOR = "generator"
-    MATCHER = "matcher"
 
 
 @app.command()
@@ -63,7 +57,7 @@ def evaluate(
 
 @app.command()
 def train(
-    kind: Kind,
+    kind: Literal["generator", "matcher"],
     data: Data,
     out: Annotated[Path, Option(metavar="DIR", help="Becomes a model folder, which `models install` takes.")],
     steps: Annotated[int | None, Option(min=1, help="The total. It may grow on resume.")] = None,

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from forensic_sketch.gallery import people, photos
+from forensic_sketch.gallery import integrity, people, photos
 from forensic_sketch.gallery.database import Database, Sql, among, column
 from forensic_sketch.matching.matcher import Embedding, Matcher
 from forensic_sketch.parallel import ordered_map
@@ -13,14 +13,16 @@ def is_whole(sql: Sql, model: str) -> bool:
     return bool(column(sql, "SELECT total(size) FROM shards WHERE model = ?", model)[0] == people.totals(sql).photos)
 
 
-def embed_missing(database: Database, matcher: Matcher) -> Job[bool]:
-    """Resumes where it stopped. Returns whether there was anything to do."""
+def embed_missing(database: Database, matcher: Matcher) -> Job[None]:
+    """Resumes where it stopped."""
     with database.reading() as sql:
         if is_whole(sql, matcher.tag):
-            return False
+            return
         query = """SELECT id FROM photos WHERE file IS NOT NULL
             AND NOT EXISTS (SELECT 1 FROM vectors WHERE photo = id AND model = ?) ORDER BY id"""
         missing = column(sql, query, matcher.tag)
+    if not missing:  # Then it is the counts that are wrong.
+        integrity.mend(database)
 
     def embed(photo: int) -> tuple[int, Embedding] | None:
         with database.reading() as sql:
@@ -36,7 +38,6 @@ def embed_missing(database: Database, matcher: Matcher) -> Job[bool]:
 
     with closing(ordered_map(embed, missing)) as embeddings:
         yield from in_batches(embeddings, commit, Stopwatch("Embedding the gallery again", len(missing)))
-    return True
 
 
 def keep_only(sql: Sql, models: list[str]) -> None:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import faiss
 import numpy as np
 
+from forensic_sketch.gallery import photos
 from forensic_sketch.gallery.database import Database, Sql
 from forensic_sketch.matching.matcher import stacked
 from forensic_sketch.progress import Job, Stopwatch
@@ -48,7 +49,6 @@ class Index:
 
     def nearest(self, sql: Sql, vector: np.ndarray, count: int, excluded: np.ndarray) -> np.ndarray:
         """Ids of the `count` best photos outside `excluded`, best first. Coded shards give their order roughly."""
-        bitmap = np.ones(0, np.uint8)
         found = [(np.empty(0), np.empty(0, int))]
         revisions = self._revisions(sql)
         parameters = None
@@ -56,8 +56,8 @@ class Index:
             allowed = np.ones(max((max(revisions) + 1) << SHARD_BITS, excluded.max() + 1), bool)
             allowed[excluded] = False
             bitmap = np.packbits(allowed, bitorder="little")
-            selector = faiss.IDSelectorBitmap(bitmap)
-            parameters = faiss.SearchParameters(sel=selector)
+            selector = faiss.IDSelectorBitmap(bitmap)  # type: ignore[call-arg, arg-type]
+            parameters = faiss.SearchParameters(sel=selector)  # type: ignore[call-arg]
         for number, revision in revisions.items():
             self._update(sql, number, revision)
             index = self._shards[number].index
@@ -85,11 +85,11 @@ class Index:
             if isinstance(packed, bytes) and zlib.crc32(packed) == checksum:
                 self._shards[number] = _Shard(revision, faiss.deserialize_index(np.frombuffer(packed, np.uint8)))
                 return None
-            query = "SELECT photo, vector FROM vectors WHERE photo >= ? AND photo < ? AND model = ? ORDER BY photo"
-            ids, vectors = zip(
-                *sql.execute(query, (number << SHARD_BITS, (number + 1) << SHARD_BITS, self.model)), strict=True
-            )
-            self._shards[number] = _Shard(revision, _built(np.array(ids), stacked(vectors)))
+            query = """SELECT photo, checksum, vector, attention FROM vectors
+                WHERE photo >= ? AND photo < ? AND model = ? ORDER BY photo"""
+            rows = sql.execute(query, (number << SHARD_BITS, (number + 1) << SHARD_BITS, self.model)).fetchall()
+            vectors = stacked([photos.checked(*row[1:]).vector for row in rows])
+            self._shards[number] = _Shard(revision, _built(np.array([row[0] for row in rows]), vectors))
             return self._shards[number]
 
 
@@ -103,4 +103,4 @@ def _built(ids: np.ndarray, vectors: np.ndarray) -> faiss.Index:
 
 
 def _is_coded(index: faiss.Index) -> bool:
-    return not isinstance(faiss.downcast_index(index.index), faiss.IndexFlat)
+    return not isinstance(faiss.downcast_index(index.index), faiss.IndexFlat)  # type: ignore[attr-defined]

@@ -3,7 +3,7 @@
 import zlib
 
 from forensic_sketch.gallery import photos
-from forensic_sketch.gallery.database import Sql, column
+from forensic_sketch.gallery.database import Database, Sql, column
 
 
 def problems(sql: Sql) -> list[str]:
@@ -19,26 +19,34 @@ def problems(sql: Sql) -> list[str]:
     return found + [f"The stored crop of photo #{photo} is missing or damaged." for photo in column(sql, query)]
 
 
-def damaged_vectors(sql: Sql) -> list[int]:
+def mend(database: Database) -> bool:
+    """Drop damaged vectors and recount the index, so that both are made again. Returns whether anything was wrong."""
+    with database.reading() as sql:
+        vectors, shards = _damaged_vectors(sql), _stale_shards(sql)
+    with database.writing() as sql:
+        sql.executemany("DELETE FROM vectors WHERE photo = ? AND model = ?", vectors)
+        recount = """INSERT OR REPLACE INTO shards (model, number, size, revision)
+            SELECT ?1, ?2, count(*), random() FROM vectors
+            WHERE model = ?1 AND photo BETWEEN ?2 << 15 AND (?2 << 15) + 32767"""
+        sql.executemany(recount, shards)
+        sql.execute(
+            "UPDATE totals SET people = (SELECT count(*) FROM people), photos = (SELECT count(file) FROM photos)"
+        )
+    return bool(vectors or shards)
+
+
+def _damaged_vectors(sql: Sql) -> list[tuple[int, str]]:
     sql.create_function("checksum", 2, _checksum, deterministic=True)
-    return column(sql, "SELECT rowid FROM vectors WHERE checksum IS NOT checksum(vector, attention)")
+    query = """SELECT photo, model FROM vectors LEFT JOIN photos ON id = photo
+        WHERE checksum IS NOT checksum(vector, attention) OR file IS NULL"""
+    return sql.execute(query).fetchall()
 
 
-def stale_shards(sql: Sql) -> list[tuple[str, int]]:
+def _stale_shards(sql: Sql) -> list[tuple[str, int]]:
     sql.create_function("crc", 1, lambda packed: zlib.crc32(packed) if isinstance(packed, bytes) else None)
     listed = set(sql.execute("SELECT model, number, size FROM shards WHERE size != 0 AND checksum IS crc(packed)"))
     counted = set(sql.execute("SELECT model, photo >> 15, count(*) FROM vectors GROUP BY 1, 2"))
     return sorted({shard[:2] for shard in listed ^ counted})
-
-
-def mend(sql: Sql, vectors: list[int], shards: list[tuple[str, int]]) -> None:
-    """Drop these, so that the next search makes them again from the crops and the vectors."""
-    sql.executemany("DELETE FROM vectors WHERE rowid = ?", [(row,) for row in vectors])
-    recount = """INSERT OR REPLACE INTO shards (model, number, size, revision)
-        SELECT ?1, ?2, count(*), random() FROM vectors
-        WHERE model = ?1 AND photo BETWEEN ?2 << 15 AND (?2 << 15) + 32767"""
-    sql.executemany(recount, shards)
-    sql.execute("UPDATE totals SET people = (SELECT count(*) FROM people), photos = (SELECT count(file) FROM photos)")
 
 
 def _checksum(first: object, second: object) -> int:

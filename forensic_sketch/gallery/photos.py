@@ -39,6 +39,17 @@ def checksum(first: bytes, second: bytes) -> int:
     return zlib.crc32(second, zlib.crc32(first))
 
 
+class DamagedVector(SketchError):
+    """The workspace answers this by embedding the photo again."""
+
+
+def checked(stored: int, vector: bytes, attention: bytes) -> Embedding:
+    """From the columns `checksum, vector, attention`."""
+    if not (isinstance(vector, bytes) and isinstance(attention, bytes)) or checksum(vector, attention) != stored:
+        raise DamagedVector("A stored vector is damaged. Verifying the workspace mends it.")
+    return Embedding(vector, attention)
+
+
 def get(sql: Sql, photo: int) -> Photo:
     query = (
         "SELECT person, path, sha256, page, faces FROM photos LEFT JOIN files ON files.id = file WHERE photos.id = ?"

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from forensic_sketch.gallery.database import Sql, among
-from forensic_sketch.matching.matcher import Embedding, Matcher, Query, stacked
+from forensic_sketch.gallery.photos import checked
+from forensic_sketch.matching.matcher import Matcher, Query, stacked
 
 if TYPE_CHECKING:
     from forensic_sketch.gallery.index import Index
@@ -30,12 +31,13 @@ def shortlist(sql: Sql, index: "Index", vector: np.ndarray, size: int, excluded:
     while True:
         wanted = count * (1 if index.is_exact else _CODED_MARGIN)
         ids = index.nearest(sql, vector, wanted, excluded)
-        query = """SELECT person, vector FROM json_each(?) AS found CROSS JOIN photos ON photos.id = found.value
+        query = """SELECT person, checksum, vector, attention FROM json_each(?) AS found
+            CROSS JOIN photos ON photos.id = found.value
             CROSS JOIN vectors ON photo = photos.id AND model = ? ORDER BY photo"""
         rows = sql.execute(query, (among(ids.tolist()), index.model)).fetchall()
         if not rows:
             return []
-        order = np.argsort(-(stacked([row[1] for row in rows]) * vector).sum(1), kind="stable")
+        order = np.argsort(-(stacked([checked(*row[1:]).vector for row in rows]) * vector).sum(1), kind="stable")
         is_all = len(ids) < wanted
         people = list(dict.fromkeys(rows[i][0] for i in (order if is_all else order[:count])))
         if len(people) >= size or is_all:
@@ -46,13 +48,13 @@ def shortlist(sql: Sql, index: "Index", vector: np.ndarray, size: int, excluded:
 def rank(sql: Sql, index: "Index", matcher: Matcher, query: Query, top: int, excluded: list[int]) -> list[Match]:
     """The best `top` people, leaving out the photos in `excluded`. Equal scores go by order of import."""
     people = shortlist(sql, index, query.vector, max(SHORTLIST, top * 3 // 2), np.array(excluded, int))
-    photos = """SELECT person, photo, vector, attention FROM photos JOIN vectors ON photo = id AND model = ?
+    photos = """SELECT person, photo, checksum, vector, attention FROM photos JOIN vectors ON photo = id AND model = ?
         WHERE person IN (SELECT value FROM json_each(?)) ORDER BY photo"""
     left_out = set(excluded)
     rows = [row for row in sql.execute(photos, (index.model, among(people))) if row[1] not in left_out]
     if not rows:
         return []
-    scores = matcher.scores(query, [Embedding(*row[2:]) for row in rows]).round(5)
+    scores = matcher.scores(query, [checked(*row[2:]) for row in rows]).round(5)
     best: dict[int, Match] = {}
     for i in np.argsort(-scores, kind="stable"):
         best.setdefault(rows[i][0], Match(rows[i][0], rows[i][1], float(scores[i])))

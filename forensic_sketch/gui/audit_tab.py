@@ -3,12 +3,20 @@
 from datetime import date
 from pathlib import Path
 
-from PySide6.QtCore import QDate
-from PySide6.QtWidgets import QComboBox, QDateEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QWidget
 
 from forensic_sketch.cases.audit import ACTIONS, Entry
 from forensic_sketch.gui.desk import Desk
-from forensic_sketch.gui.widgets import Table, button, choose_target, label, line, row, stack
+from forensic_sketch.gui.widgets import (
+    DayEdit,
+    Table,
+    button,
+    choose_target,
+    label,
+    line,
+    row,
+    stack,
+)
 
 _SHOWN = 300
 
@@ -20,19 +28,16 @@ class AuditTab(QWidget):
         self.action.addItem("All actions", "")
         for action in ACTIONS:
             self.action.addItem(action.capitalize(), action)
-        self.find, self.head = (
+        self.wanted, self.head = (
             line("Find in users and details", self._reload),
             line("An audit head from a report, to check against (optional)"),
         )
-        self._days = [
-            QDateEdit(QDate(year, month, day), calendarPopup=True, displayFormat="yyyy-MM-dd")
-            for year, month, day in ((2020, 1, 1), (2099, 12, 31))
-        ]
+        self._days = [DayEdit(date(2020, 1, 1)), DayEdit(date(2099, 12, 31))]
         for signal in (self.action.currentIndexChanged, *(day.dateChanged for day in self._days)):
             signal.connect(self._reload)
         self.table, self._count = Table("Entry", "Time (UTC)", "User", "Action", "Search", "Details"), label()
         export = button("Export…", lambda: choose_target(self, "Export the log", "audit.csv", self.export))
-        filters = row(self.action, self.find, "From", self._days[0], "to", self._days[1], export, grow=self.find)
+        filters = row(self.action, self.wanted, "From", self._days[0], "to", self._days[1], export, grow=self.wanted)
         self.setLayout(
             stack(
                 filters,
@@ -61,8 +66,8 @@ class AuditTab(QWidget):
         )
 
     def _wanted(self) -> tuple[str, str, date, date]:
-        since, until = (date(*day.date().getDate()) for day in self._days)
-        return self.action.currentData(), self.find.text(), since, until
+        since, until = (edit.day for edit in self._days)
+        return self.action.currentData(), self.wanted.text(), since, until
 
     def _reload(self) -> None:
         if self.isVisible():

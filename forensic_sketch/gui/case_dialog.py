@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from forensic_sketch.cases.register import Case
 from forensic_sketch.errors import SketchError
 from forensic_sketch.gallery.values import tidy
 from forensic_sketch.gui.desk import Desk
-from forensic_sketch.gui.widgets import Dialog
+from forensic_sketch.gui.widgets import Dialog, checked_box
 
 
 class CaseDialog(Dialog):
@@ -21,7 +21,7 @@ class CaseDialog(Dialog):
         self.number, self.examiner, self.reason = map(QLineEdit, (case.number, case.examiner, case.reason))
         self.number.setEnabled(self._is_new)
         self.number.textChanged.connect(lambda text: self.ok.setEnabled(bool(text.strip())))
-        self.hold = QCheckBox("Legal hold: nobody in its searches can be removed", checked=case.hold)
+        self.hold = checked_box("Legal hold: nobody in its searches can be removed", case.hold)
         form = QFormLayout(self)
         for name, field in (
             ("Case number", self.number),

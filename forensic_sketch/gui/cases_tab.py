@@ -6,7 +6,17 @@ from forensic_sketch.cases.register import Case
 from forensic_sketch.cases.search import SearchSummary
 from forensic_sketch.gui.case_dialog import CaseDialog
 from forensic_sketch.gui.desk import Desk
-from forensic_sketch.gui.widgets import STRETCH, Table, boxed, button, label, line, row, split, stack
+from forensic_sketch.gui.widgets import (
+    STRETCH,
+    Table,
+    boxed,
+    button,
+    label,
+    line,
+    row,
+    split,
+    stack,
+)
 
 _QUICK = Case(0, "Quick searches", reason="Searches made without a case")
 
@@ -15,7 +25,7 @@ class CasesTab(QWidget):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk, self._cases = desk, desk.workspace.cases
-        self.find = line("Find by number, examiner or reason", self._reload)
+        self.wanted = line("Find by number, examiner or reason", self._reload)
         self.cases, self.searches = (
             Table("Case", "Examiner", "Hold", "Reason"),
             Table("Search", "Time (UTC)", "User", "Outcome", "Sketch"),
@@ -32,7 +42,7 @@ class CasesTab(QWidget):
             )
         )
         left = stack(
-            self.find, self.cases, row(button("New case…", lambda: CaseDialog(self, desk)), self._edit, STRETCH)
+            self.wanted, self.cases, row(button("New case…", lambda: CaseDialog(self, desk)), self._edit, STRETCH)
         )
         self.setLayout(stack(split(boxed(left), boxed(stack(self._title, self.searches, self._tools)), (2, 3))))
         self.cases.itemSelectionChanged.connect(self._load_searches)
@@ -55,7 +65,7 @@ class CasesTab(QWidget):
 
     def _reload(self) -> None:
         if self.isVisible():
-            text = self.find.text()
+            text = self.wanted.text()
             self._desk.jobs.start(
                 lambda: [*self._cases.find(text)[:500], *[_QUICK] * (not text)], self._show_cases, "cases"
             )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QImage, QPixmap
-from PySide6.QtWidgets import QCheckBox, QComboBox, QListView, QListWidget, QListWidgetItem, QSlider, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QListView, QListWidget, QListWidgetItem, QWidget
 
 from forensic_sketch.cases.search import Candidate
 from forensic_sketch.errors import SketchError
@@ -14,7 +14,7 @@ from forensic_sketch.gui.canvas import CROP_FRAME, Canvas, Layer, Viewport, imag
 from forensic_sketch.gui.desk import Desk
 from forensic_sketch.gui.grid import thumbnail
 from forensic_sketch.gui.sketch_view import ShownSketch
-from forensic_sketch.gui.widgets import STRETCH, label, row, stack
+from forensic_sketch.gui.widgets import STRETCH, label, row, slider, stack
 from forensic_sketch.workspace import Workspace
 
 SIDE_BY_SIDE, WIPE, OVERLAY = MODES = ("Side by side", "Wipe", "Overlay")
@@ -88,7 +88,7 @@ class Compare(QWidget):
         self.mode, self.attention = QComboBox(), QCheckBox("Matcher's attention")
         self.mode.addItems(MODES)
         self.attention.setToolTip("Where the matcher attends: yellow is most, and purple least. It is not evidence.")
-        self.amount = QSlider(Qt.Orientation.Horizontal, maximum=100, value=50)
+        self.amount = slider()
         self.title, self.about, self.photos = label(bold=True, wrap=True), label(wrap=True), PhotoStrip(56)
         self.about.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.about.setMinimumHeight(20)

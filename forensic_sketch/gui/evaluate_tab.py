@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QStackedWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QStackedWidget, QWidget
 
 from forensic_sketch.evaluation import Evaluation, Protocol
 from forensic_sketch.gui.desk import Desk
@@ -47,16 +47,7 @@ class EvaluateTab(QWidget):
         )
         self._pages.addWidget(Notice("Measure accuracy on solved cases", advice))
         self._pages.addWidget(split(boxed(stack(self.summary, self.table)), self.plot, (2, 3), vertical=True))
-        pickers = [
-            row(
-                field,
-                button(
-                    "Choose…",
-                    lambda field=field: choose_folder(self, "Choose a folder", lambda path: field.setText(str(path))),
-                ),
-            )  # type: ignore[misc]
-            for field in (self.data, self.distractors)
-        ]
+        pickers = [self._with_chooser(field) for field in (self.data, self.distractors)]
         options = row(
             self.mirror,
             self.without_own,
@@ -95,6 +86,12 @@ class EvaluateTab(QWidget):
             self._show,
             "evaluate",
             title="Evaluating",
+        )
+
+    def _with_chooser(self, field: QLineEdit) -> QLayout:
+        return row(
+            field,
+            button("Choose…", lambda: choose_folder(self, "Choose a folder", lambda path: field.setText(str(path)))),
         )
 
     def _show(self, result: Evaluation) -> None:

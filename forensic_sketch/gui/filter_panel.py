@@ -2,13 +2,13 @@
 
 from datetime import date
 
-from PySide6.QtCore import QDate, Signal
-from PySide6.QtWidgets import QCheckBox, QDateEdit, QFrame, QScrollArea, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QFrame, QScrollArea, QWidget
 
 from forensic_sketch.gallery.filters import AGE, NO_FILTERS, Field, Filters
 from forensic_sketch.gallery.values import BIRTH_DATE, folded
 from forensic_sketch.gui.desk import Desk
-from forensic_sketch.gui.widgets import STRETCH, boxed, button, label, line, row, stack
+from forensic_sketch.gui.widgets import STRETCH, DayEdit, boxed, button, checked_box, label, line, row, stack
 
 _MOST_BOXES = 12
 
@@ -60,10 +60,11 @@ class FilterPanel(QWidget):
         self._desk = desk
         self._fields: list[Field] = []
         self.editors: dict[str, _Editor] = {}
-        self._area = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
-        self.incident = QDateEdit(QDate.currentDate(), calendarPopup=True, displayFormat="yyyy-MM-dd")
+        self._area = QScrollArea(widgetResizable=True)
+        self._area.setFrameShape(QFrame.Shape.NoFrame)
+        self.incident = DayEdit(date.today())
         self._incident_row = boxed(row("Age on", self.incident, grow=self.incident))
-        self.keep_unknown = QCheckBox("Keep unknown values", checked=True)
+        self.keep_unknown = checked_box("Keep unknown values")
         self.keep_unknown.setToolTip("People whose value is not recorded stay in the list, and are marked.")
         self.remaining = label(bold=True, wrap=True)
         for signal in (self.incident.dateChanged, self.keep_unknown.toggled):
@@ -83,7 +84,7 @@ class FilterPanel(QWidget):
     def filters(self) -> Filters:
         where = tuple(f"{name}={value}" for name, editor in self.editors.items() for value in editor.values())
         has_age = AGE in self.editors and self.editors[AGE].values()
-        return Filters(where, date(*self.incident.date().getDate()) if has_age else None, self.keep_unknown.isChecked())
+        return Filters(where, self.incident.day if has_age else None, self.keep_unknown.isChecked())
 
     def set_filters(self, filters: Filters) -> None:
         wanted, fields = filters.by_field(), {field.name: field for field in self._fields}
@@ -100,7 +101,7 @@ class FilterPanel(QWidget):
         self._area.setWidget(boxed(stack(*self.editors.values() or [advice], STRETCH)))
         self._incident_row.setVisible(BIRTH_DATE in fields)
         if day := filters.incident_date:
-            self.incident.setDate(QDate(day.year, day.month, day.day))
+            self.incident.day = day
         self.keep_unknown.setChecked(filters.keep_unknown)
         self._count()
 

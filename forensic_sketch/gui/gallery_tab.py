@@ -9,7 +9,7 @@ from forensic_sketch.gui.desk import Desk
 from forensic_sketch.gui.face_dialog import FaceDialog, ShownPage
 from forensic_sketch.gui.import_dialog import TABLES, ImportDialog
 from forensic_sketch.gui.people_page import PeoplePage
-from forensic_sketch.gui.widgets import STRETCH, Notice, Table, button, choose_file, row, stack
+from forensic_sketch.gui.widgets import STRETCH, Notice, Table, boxed, button, choose_file, row, stack
 from forensic_sketch.imaging.reading import ImageFile
 from forensic_sketch.imaging.walking import printable
 
@@ -20,13 +20,16 @@ class SkippedPage(QWidget):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk, self.table = desk, Table("File", "Reason", several=True)
-        tools = [
-            button("Place the face…", self.place, "For a photo in which no face was found."),
-            button("Try again", lambda: desk.import_wanted.emit([skipped.path for skipped in self.table.chosen])),
-            button("Dismiss", self.dismiss, "Take the selected files off this list."),
-        ]
-        self.table.itemSelectionChanged.connect(lambda: [tool.setEnabled(bool(self.table.chosen)) for tool in tools])
-        self.setLayout(stack(self.table, row(*tools, STRETCH)))
+        tools = boxed(
+            row(
+                button("Place the face…", self.place, "For a photo in which no face was found."),
+                button("Try again", lambda: desk.import_wanted.emit([skipped.path for skipped in self.table.chosen])),
+                button("Dismiss", self.dismiss, "Take the selected files off this list."),
+                STRETCH,
+            )
+        )
+        self.table.itemSelectionChanged.connect(lambda: tools.setEnabled(bool(self.table.chosen)))
+        self.setLayout(stack(self.table, tools))
 
     def place(self) -> None:
         path, desk = self.table.chosen[0].path, self._desk

@@ -36,7 +36,7 @@ class PeoplePage(QWidget):
     def __init__(self, desk: Desk) -> None:
         super().__init__()
         self._desk, self._gallery, self._offset = desk, desk.workspace.gallery, 0
-        self.find, self.table = (
+        self.wanted, self.table = (
             line("Find by label, #id or metadata", lambda: self._turn(0)),
             Table("Id", "Person", "Photos", "Metadata", several=True),
         )
@@ -65,7 +65,9 @@ class PeoplePage(QWidget):
             )
         )
         left = stack(
-            self.find, self.table, row(self.merge_button, self._with, self.remove_button, STRETCH, self._back, self._on)
+            self.wanted,
+            self.table,
+            row(self.merge_button, self._with, self.remove_button, STRETCH, self._back, self._on),
         )
         right = stack(self.title, self.canvas, self.about, self.photos, self._photo_tools, grow=self.canvas)
         self.setLayout(stack(split(boxed(left), boxed(right), (5, 4))))
@@ -75,7 +77,7 @@ class PeoplePage(QWidget):
         self.reload()
 
     def reload(self) -> None:
-        text, offset = self.find.text(), self._offset
+        text, offset = self.wanted.text(), self._offset
         self._desk.jobs.start(lambda: self._gallery.people(text, offset, _PAGE + 1), self._show_people, "people")
 
     def merge(self) -> None:

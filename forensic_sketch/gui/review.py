@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QItemSelectionModel, Qt, Signal
 from PySide6.QtGui import QImage, QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPushButton, QStackedWidget, QWidget
 
@@ -25,7 +25,7 @@ class Review(QWidget):
         self.search: Search | None = None
         self._noted: tuple[int, int] | None = None
         self.grid, self.summary = CandidateGrid(), label(wrap=True)
-        self.grid.currentRowChanged.connect(self._choose)
+        self.grid.itemSelectionChanged.connect(self._choose)
         self.blind = QCheckBox("Hide names and scores")
         self.blind.toggled.connect(self._hide_names)
         self.note = QLineEdit(placeholderText="Note on this candidate (N)")
@@ -64,8 +64,9 @@ class Review(QWidget):
 
     @property
     def candidate(self) -> Candidate | None:
-        number = self.grid.currentRow()
-        return self.grid.candidates[number] if 0 <= number < len(self.grid.candidates) else None
+        """The selected one. Qt makes the first tile current as soon as the grid has the focus, which is no choice."""
+        rows = [index.row() for index in self.grid.selectedIndexes() if index.row() < len(self.grid.candidates)]
+        return self.grid.candidates[rows[0]] if rows else None
 
     def add_shortcuts(self, scope: QWidget) -> None:
         keys: dict[str, Callable[[], object]] = {
@@ -110,7 +111,9 @@ class Review(QWidget):
         self._update(search)
 
     def step(self, by: int) -> None:
-        self.grid.setCurrentRow(max(0, min(self.grid.currentRow() + by, self.grid.count() - 1)))
+        number = self.candidate.rank - 1 + by if self.candidate else 0
+        select = QItemSelectionModel.SelectionFlag.ClearAndSelect
+        self.grid.setCurrentRow(max(0, min(number, self.grid.count() - 1)), select)
 
     def decide(self, verdict: Verdict) -> None:
         if self.search and (candidate := self.candidate):
@@ -173,6 +176,8 @@ class Review(QWidget):
         if not self.search or self.search.id != search.id:
             return
         before, self.search = self.candidate, search
+        held = {candidate.photo_id for candidate in search.candidates}
+        self.grid.thumbnails = {photo: image for photo, image in self.grid.thumbnails.items() if photo in held}
         self.grid.display(search.candidates, is_new_list=False)
         about = [
             f"Search {search.id}",

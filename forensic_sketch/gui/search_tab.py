@@ -36,7 +36,7 @@ class SearchTab(QWidget):
         self.bar = SearchBar(
             desk, [button("Open a sketch…", self.browse), *self._needing_a_sketch[:2]], self._needing_a_sketch[2]
         )
-        self.view = SketchView(desk, lambda: self.review.search and self.review.search.id)
+        self.view = SketchView(desk, lambda: self.review.search.id if self.review.search else None)
         self.compare, self.filters = Compare(desk), FilterPanel(desk)
         self.review: Review = Review(desk, lambda: self.view.synthesis.tone)
         self.upper = QTabWidget()

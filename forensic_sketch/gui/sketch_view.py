@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from forensic_sketch.faces.geometry import moved
 from forensic_sketch.faces.sketch import Sketch
@@ -15,7 +15,7 @@ from forensic_sketch.gui.desk import Desk
 from forensic_sketch.gui.face_dialog import ShownPage
 from forensic_sketch.gui.landmarks import HINT, LandmarkCanvas
 from forensic_sketch.gui.synthesis_pane import SynthesisPane
-from forensic_sketch.gui.widgets import STRETCH, label, row, stack
+from forensic_sketch.gui.widgets import STRETCH, checked_box, label, row, stack
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class SketchView(QWidget):
         linked = Viewport()
         self.original, self.aligned = LandmarkCanvas(), LandmarkCanvas(linked)
         self.synthesis = SynthesisPane(desk, linked, search_id)
-        self._landmarks = QCheckBox("Landmarks", checked=True)
+        self._landmarks = checked_box("Landmarks")
         self._landmarks.toggled.connect(self.mark)
         self.original.dragged.connect(self.corrected)
         self.aligned.dragged.connect(self._dragged_in_crop)
@@ -77,8 +77,8 @@ class SketchView(QWidget):
     def mark(self) -> None:
         """Show the landmarks that the sketch has, which also takes back a drag that was refused."""
         sketch = self._shown.sketch if self._shown and self._landmarks.isChecked() else None
-        self.original.mark(sketch and sketch.face.points)
-        self.aligned.mark(sketch and sketch.aligned.points)
+        self.original.mark(sketch.face.points if sketch else None)
+        self.aligned.mark(sketch.aligned.points if sketch else None)
 
     def _overlay(self, layers: list[Layer]) -> None:
         if self._shown:

@@ -6,13 +6,22 @@ import cv2
 import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QPainter, QPaintEvent, QPixmap
-from PySide6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QSlider, QToolButton, QWidget
+from PySide6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QToolButton, QWidget
 
 from forensic_sketch.faces.sketch import Sketch
 from forensic_sketch.gui.canvas import CROP_FRAME, Canvas, Layer, Viewport, image_of
 from forensic_sketch.gui.desk import Desk
 from forensic_sketch.gui.theme import ACCENT
-from forensic_sketch.gui.widgets import STRETCH, boxed, button, choose_target, label, row, stack
+from forensic_sketch.gui.widgets import (
+    STRETCH,
+    boxed,
+    button,
+    choose_target,
+    label,
+    row,
+    slider,
+    stack,
+)
 from forensic_sketch.synthesis import export
 from forensic_sketch.synthesis.generator import Synthesis
 from forensic_sketch.synthesis.heatmap import colours
@@ -57,7 +66,7 @@ class SynthesisPane(QWidget):
         self.heatmap, self.block = QCheckBox("Attention heatmap"), QComboBox()
         self.heatmap.setToolTip("Where the generator's CBAM blocks attend. It is not evidence.")
         self.block.addItems(["Mean of all blocks", *(f"Block {number}" for number in range(1, 10))])
-        self.opacity = QSlider(Qt.Orientation.Horizontal, minimum=10, maximum=100, value=50)
+        self.opacity = slider()
         self._least, self._most, self._bars, legend = label(), label(), _Bars(), label()
         legend.setPixmap(QPixmap(image_of(colours(np.tile(np.linspace(0, 1, 128), (12, 1))))))
         legend.setScaledContents(True)
@@ -136,13 +145,17 @@ class SynthesisPane(QWidget):
             old.hide()
             old.deleteLater()
         for name, synthesis in made.items():
-            choice = QToolButton(text=name.capitalize(), checkable=True, checked=name == self.tone, autoRaise=True)
+            choice = QToolButton(autoRaise=True)
+            choice.setText(name.capitalize())
+            choice.setCheckable(True)
+            choice.setChecked(name == self.tone)
             choice.setObjectName(name)
             choice.setIcon(QIcon(QPixmap(image_of(synthesis.photo))))
             choice.setIconSize(QSize(46, 56))
             choice.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
             self._tone_buttons.addButton(choice)
             self._tone_row.addWidget(choice)
+            choice.show()
         self._redraw()
 
     def _redraw(self) -> None:

@@ -2,14 +2,17 @@
 
 import html
 from collections.abc import Callable, Iterable, Sequence
+from datetime import date
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QDate, Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
+    QCheckBox,
+    QDateEdit,
     QDialog,
     QDialogButtonBox,
     QFileDialog,
@@ -19,6 +22,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMessageBox,
     QPushButton,
+    QSlider,
     QSplitter,
     QTableWidget,
     QTableWidgetItem,
@@ -55,6 +59,36 @@ def line(placeholder: str, changed: Callable[[], object] | None = None) -> QLine
     if changed:
         widget.textChanged.connect(lambda: changed())
     return widget
+
+
+def checked_box(text: str, checked: bool = True) -> QCheckBox:
+    widget = QCheckBox(text)
+    widget.setChecked(checked)
+    return widget
+
+
+def slider() -> QSlider:
+    """A percentage, starting at half."""
+    widget = QSlider(Qt.Orientation.Horizontal)
+    widget.setMaximum(100)
+    widget.setValue(50)
+    return widget
+
+
+class DayEdit(QDateEdit):
+    def __init__(self, day: date) -> None:
+        super().__init__()
+        self.setCalendarPopup(True)
+        self.setDisplayFormat("yyyy-MM-dd")
+        self.day = day
+
+    @property
+    def day(self) -> date:
+        return date(self.date().year(), self.date().month(), self.date().day())
+
+    @day.setter
+    def day(self, day: date) -> None:
+        self.setDate(QDate(day.year, day.month, day.day))
 
 
 def _box(direction: QBoxLayout.Direction, parts: Iterable[Part], grow: Part) -> QBoxLayout:
@@ -113,7 +147,9 @@ class Banner(QFrame):
     """A message that stays until it is closed or replaced, and blocks nothing."""
 
     def __init__(self, closable: bool = True) -> None:
-        super().__init__(objectName="banner", visible=False)
+        super().__init__()
+        self.setObjectName("banner")
+        self.hide()
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.parts = row(self.text, *[button("Close", self.hide)] if closable else [], grow=self.text)

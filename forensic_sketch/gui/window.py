@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMimeData, QSize, Qt
+from PySide6.QtCore import QBuffer, QByteArray, QMimeData, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QApplication, QMainWindow, QProgressBar, QStackedWidget
 
@@ -53,8 +53,9 @@ class Window(QMainWindow):
         self.totals, self.task, self._bar = (
             label(),
             label(),
-            QProgressBar(textVisible=False, maximumWidth=180, maximumHeight=14),
+            QProgressBar(textVisible=False),
         )
+        self._bar.setMaximumSize(180, 14)
         self.cancel = button(
             "Cancel", lambda: (self.tabs.desk.jobs if self.tabs and self.tabs.desk.jobs.progress else self.jobs).stop()
         )
@@ -68,7 +69,8 @@ class Window(QMainWindow):
         add_menus(self)
         self.setAcceptDrops(True)
         self.resize(self.screen().availableSize().boundedTo(QSize(1360, 880)))
-        self.restoreGeometry(theme.settings().value("geometry", b""))
+        if isinstance(geometry := theme.settings().value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
 
     def open_workspace(self, folder: Path | None, sketch: Path | None = None) -> None:
         self._open(lambda: Workspace(folder), sketch)

@@ -16,6 +16,6 @@ def jpeg(pixels: np.ndarray, quality: int = 90) -> bytes:
 def png(pixels: np.ndarray, notes: Mapping[str, str] | None = None) -> bytes:
     stream, info = io.BytesIO(), PngImagePlugin.PngInfo()
     for key, text in (notes or {}).items():
-        info.add_text(key, text)
+        info.add_itxt(key, text)
     Image.fromarray(pixels).save(stream, "PNG", pnginfo=info, compress_level=3)
     return stream.getvalue()

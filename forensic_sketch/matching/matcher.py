@@ -82,7 +82,7 @@ class Matcher:
 
     @cached_property
     def _recogniser(self) -> Recogniser | None:
-        return self.recogniser_model and Recogniser(self.recogniser_model)
+        return Recogniser(self.recogniser_model) if self.recogniser_model else None
 
     def embed(self, photo: AlignedFace) -> Embedding:
         (vector,), attention = self._photo(matcher_input(photo.image)[None, None])

@@ -22,7 +22,7 @@ _PIXEL_RANGES = ((0, 255), (-1, 1))
 class Recogniser:
     def __init__(self, model: ModelFolder, pixel_range: Sequence[int] | None = None) -> None:
         self.model = model
-        self._low, self._high = pixel_range or model.record["pixel_range"]
+        self._low, self._high = map(int, pixel_range or model.record["pixel_range"])
         self._graph = Graph(model.read(RECOGNISER))
 
     def embed(self, face: AlignedFace, mirrored: bool = False) -> np.ndarray:

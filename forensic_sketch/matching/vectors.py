@@ -11,7 +11,7 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 def impostor_spread(scores: np.ndarray) -> float:
     """How much one sketch's scores vary over other people. Sketch i's own photo is column i."""
-    return float(np.nanstd(np.where(np.eye(*scores.shape, dtype=bool), np.nan, scores), axis=1).mean())
+    return float(np.nanstd(np.where(np.eye(len(scores), scores.shape[1]) > 0, np.nan, scores), axis=1).mean())
 
 
 @dataclass(frozen=True, eq=False)

@@ -57,7 +57,8 @@ def headwear(image: np.ndarray, points: np.ndarray, random: np.random.Generator)
         cv2.ellipse(cover, _pixels(centre).tolist(), (round(1.35 * unit), round(1.5 * unit)), 0, 180, 360, 255, -1)
     else:
         opening = np.vstack([points[JAW], points[[26, 24, 19, 17]] - (0, unit * random.uniform(0.3, 0.7))])
-        cover = 255 - cv2.fillPoly(cover, [_pixels(opening)], 255)
+        cover[:] = 255
+        cv2.fillPoly(cover, [_pixels(opening)], 0)
     _paint(image, cover, np.clip(random.uniform(0.1, 0.9) + 0.06 * hatching(random, image.shape, unit), 0, 1), 0.8)
 
 

@@ -57,10 +57,10 @@ class MatcherTask:
             "contrastive": contrastive_loss(cosines),
             "triplet": self._triplet_loss(sketches, photo_vectors, attention, cosines.detach()),
         }
-        weights = self._settings
-        self.optimisers[0].descend(
-            weights.contrastive_weight * losses["contrastive"] + weights.triplet_weight * losses["triplet"]
-        )
+        if self._settings.band_weight:
+            losses["band"] = self._band_loss(sketches, photos, number)
+        total = [getattr(self._settings, f"{name}_weight") * loss for name, loss in losses.items()]
+        self.optimisers[0].descend(torch.stack(total).sum())
         follow(self.result, self.network, number, 0.995)
         remembered = self._memory.vectors[people] + photo_vectors.detach()
         self._memory.vectors[people] = functional.normalize(remembered)
@@ -68,7 +68,7 @@ class MatcherTask:
 
     def _choose(self, random: np.random.Generator) -> list[int]:
         chances = self._data.chances
-        count = min(self._settings.batch, np.count_nonzero(chances))
+        count = min(self._settings.batch, int(np.count_nonzero(chances)))
         people = random.choice(len(chances), count, replace=False, p=chances).tolist()
         seeds = people[: int(count * self._settings.lookalike_share)]
         likeness = self._memory.vectors[seeds] @ self._memory.vectors.T
@@ -79,6 +79,15 @@ class MatcherTask:
             if lookalike not in people:
                 people[-slot] = lookalike
         return people
+
+    def _band_loss(self, sketches: torch.Tensor, photos: torch.Tensor, number: int) -> torch.Tensor:
+        """Two rows of the features must match alone, so that no part of the face is left unlearned."""
+        band, top = torch.zeros_like(photos[:1, :1]), number % (photos.shape[2] - 1)
+        band[:, :, top : top + 2] = 1
+        vectors = self.network.sketch_head(sketches * band, band)[0], self.network.photo_head(photos * band)[0]
+        # What is left of the other rows, and the bias, are the same for everyone.
+        first, second = (functional.normalize(side - side.mean(0)) for side in vectors)
+        return contrastive_loss(first @ second.T, margin=0)
 
     def _triplet_loss(
         self, sketches: torch.Tensor, photos: torch.Tensor, attention: torch.Tensor, cosines: torch.Tensor

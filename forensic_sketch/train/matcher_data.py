@@ -17,6 +17,21 @@ from forensic_sketch.train.accessories import disguise
 from forensic_sketch.train.crops import Crop
 from forensic_sketch.train.recipes import MatcherSettings
 
+# Rows of the matcher's view, as shares of its height: hair and eyes, eyes, nose and below, mouth and chin.
+_BANDS = ((-1, 0.53), (0.3, 0.53), (0.53, 2), (0.67, 2))
+_Pair = tuple[np.ndarray, np.ndarray]
+
+
+def _swapped(pair: _Pair, donor: _Pair, random: np.random.Generator) -> _Pair:
+    """A new person, who shares one band of the face with the donor, and so is also a hard negative for them."""
+    (top, bottom), rows = _BANDS[random.integers(len(_BANDS))], np.linspace(0, 1, len(pair[0]), dtype=np.float32)
+    share = (np.minimum(rows - top, bottom - rows) * 10 + 0.5).clip(0, 1)[:, None]
+    sketch, photo = (
+        own + share * ((other - other.mean()) * own.std() / (other.std() + 1e-3) + own.mean() - own)
+        for own, other in zip(pair, donor, strict=True)
+    )
+    return sketch.clip(0, 1), photo.clip(0, 1)
+
 
 class MatcherData:
     def __init__(self, crops: Sequence[Crop], view: View, settings: MatcherSettings) -> None:
@@ -43,6 +58,8 @@ class MatcherData:
     def batch(self, people: Sequence[int], random: np.random.Generator) -> np.ndarray:
         """Pixels (2n, 1, h, w): the people's sketches, then their photos."""
         pairs = [self._pair(person, random) for person in people]
+        for number in range(int(len(pairs) * self._settings.swap_share)):
+            pairs[number] = _swapped(pairs[number], pairs[-1 - number], random)
         return np.stack([pair[side] for side in (0, 1) for pair in pairs])[:, None] * 255
 
     def _pair(self, person: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -53,8 +70,8 @@ class MatcherData:
             pair = (source, photos[random.integers(len(photos))])
             sketch, photo = (distortion.warped(self._pixels[c], distortion.jitter(random), self._view) for c in pair)
             return sketch / np.float32(255), photo / np.float32(255)
-        others = [photo for photo in photos if photo.name != source.name]
-        choices = others if others and random.random() < 0.85 else photos
+        own, others = ([photo for photo in photos if (photo.name == source.name) == same] for same in (True, False))
+        choices = others if others and random.random() > self._settings.own_photo_share else own or photos
         return self._sketch(source, random), self._photo(choices[random.integers(len(choices))], random)
 
     def _sketch(self, crop: Crop, random: np.random.Generator) -> np.ndarray:

@@ -81,9 +81,7 @@ class PairedData:
     def batch(self, random: np.random.Generator) -> tuple[np.ndarray, ...]:
         """Sketches (n, 1, h, w) from 0 to 255, photos (n, 3, h, w) from 0 to 1, and tones (n, 3)."""
         chosen = random.choice(len(self._chances), self._settings.batch, p=self._chances)
-        sketches, photos, tones = map(
-            np.stack, zip(*(self._example(*self._examples[i], random) for i in chosen), strict=True)
-        )
+        sketches, photos, tones = map(np.stack, zip(*(self._example(i, random) for i in chosen), strict=True))
         return sketches[:, None] * 255, photos.transpose(0, 3, 1, 2), tones.astype(np.float32)
 
     def unpaired(self, random: np.random.Generator) -> np.ndarray:
@@ -93,7 +91,8 @@ class PairedData:
         cut = [distortion.warped(sketch, distortion.jitter(random), self._view) for sketch in chosen]
         return np.array(cut, np.float32).reshape(count, 1, self._view.height, self._view.width)
 
-    def _example(self, crop: Crop | None, target: _Target, random: np.random.Generator) -> tuple[np.ndarray, ...]:
+    def _example(self, number: int, random: np.random.Generator) -> tuple[np.ndarray, ...]:
+        crop, target = self._examples[number]
         mask = np.clip(target.mask.astype(np.float32) / 128 - 0.5, 0, 1)
         photo = target.pixels.astype(np.float32) / 255
         field = distortion.jitter(random, 0.8) + distortion.wobble(random, 0.8)

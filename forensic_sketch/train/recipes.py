@@ -15,7 +15,11 @@ DEFAULT = "fine-tune"
 
 @dataclass(frozen=True)
 class MatcherSettings:
-    """`batch` is in people. `real_share` of them have real sketches, and the rest are drawn by filters."""
+    """`batch` is in people. `real_share` of them have real sketches, and the rest are drawn by filters.
+
+    Where a person has several photos, `own_photo_share` of their sketches are paired with the one drawn from.
+    `swap_share` of the people get a band of someone else's face. `band_weight` is for matching on one band alone.
+    """
 
     rate: float = 1e-3
     decay: float = 0.1
@@ -23,11 +27,14 @@ class MatcherSettings:
     batch: int = 64
     real_share: float = 0.35
     lookalike_share: float = 0.4
+    own_photo_share: float = 0.15
+    swap_share: float = 0.0
     distort: bool = True
     freeze_statistics: bool = False
     triplet_margin: float = 0.1
     triplet_weight: float = 2.0
     contrastive_weight: float = 1.0
+    band_weight: float = 0.0
 
 
 @dataclass(frozen=True)
