@@ -121,7 +121,7 @@ class Trial:
     def rank(self, item: Item, face: AlignedFace, without_own_photo: bool) -> int:
         matcher, excluded = self._toolkit.matcher, self._own[item.name] if without_own_photo else []
         with self._database.reading() as sql:
-            matches = ranking.rank(sql, self._index, matcher, matcher.query([face]), RANKS[-1], excluded)
+            matches = ranking.rank(sql, self._index, matcher, matcher.query([face]), RANKS[-1], np.array(excluded, int))
             person = people.with_key(sql, item.person)
         return next((place for place, match in enumerate(matches, 1) if match.person == person), MISSED)
 

@@ -20,13 +20,14 @@ from forensic_sketch.errors import SketchError
 from forensic_sketch.evaluation import Evaluation, Protocol, evaluate
 from forensic_sketch.faces.sketch import Sketch
 from forensic_sketch.folders import DEMO, default_workspace
-from forensic_sketch.gallery import embedding, filters, integrity, people, photos, ranking, sources
+from forensic_sketch.gallery import embedding, integrity, people, photos, ranking, sources
 from forensic_sketch.gallery.choice import Models
 from forensic_sketch.gallery.curation import Gallery
 from forensic_sketch.gallery.database import Database, Sql
 from forensic_sketch.gallery.filters import NO_FILTERS, Filters
 from forensic_sketch.gallery.importer import Importer, ImportResult
 from forensic_sketch.gallery.pairing import read_pairs
+from forensic_sketch.gallery.selection import Selector
 from forensic_sketch.gallery.sources import ImportPlan
 from forensic_sketch.gallery.table import read_table
 from forensic_sketch.gallery.values import DateOrder
@@ -53,9 +54,10 @@ class Workspace:
     def __init__(self, folder: str | Path | None = None) -> None:
         self._database = Database(Path(folder) if folder else default_workspace())
         self._index: Index | None = None
+        self._selector = Selector()
         self.folder = self._database.folder
         self.models = Models(self._database, audit.append)
-        self.gallery = Gallery(self._database, self.models, audit.append)
+        self.gallery = Gallery(self._database, self.models, self._selector, audit.append)
         self.cases = Cases(self._database)
         self.exports = Exports(self._database, self.cases, self.models)
         erasure.sweep(self._database)
@@ -187,7 +189,6 @@ class Workspace:
                 if ids and not owners <= set(ids):
                     raise SketchError("That photo is someone else's, so nothing was removed.")
                 receipt = erasure.erase(sql, [], chosen)
-        self._index = None
         erasure.sweep(self._database)
         return receipt
 
@@ -222,7 +223,7 @@ class Workspace:
                 with self._database.writing() as sql:
                     if not embedding.is_whole(sql, index.model):  # An import with other weights has added photos.
                         continue
-                    selection = filters.select(sql, request.filters)
+                    selection = self._selector.select(sql, request.filters)
                     matches = ranking.rank(sql, index, toolkit.matcher, query, request.top, selection.excluded_photos)
                     return saving.load(sql, saving.save(sql, request, toolkit.digests, selection, matches))
             except photos.DamagedVector:

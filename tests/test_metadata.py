@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from samples import folder_of
 
-from forensic_sketch import SketchError
+from forensic_sketch import Filters, SketchError
 from forensic_sketch.gallery.table import read_table
 from forensic_sketch.gallery.values import iso_dates
 
@@ -43,6 +43,17 @@ def table(tmp_path, text):
 )
 def test_a_table_as_people_save_it_reads_as_the_clean_one(tmp_path, text):
     assert rows(table(tmp_path, text)) == EXPECTED
+
+
+@pytest.mark.parametrize("heights", ["170;185", "170 cm;185cm", "170,0;185,5", "1.7E+02;1 850", "170\0;185"])
+def test_numbers_as_people_type_them_can_be_filtered(empty, tmp_path, heights):
+    path = table(tmp_path, "file;height\na;{}\nb;{}\n".format(*heights.split(";")))
+    empty.import_photos(folder_of(tmp_path / "photos", {"a.jpg": 1, "b.jpg": 2}), path)
+    counts = [
+        empty.gallery.remaining(Filters((f"height={wanted}",), keep_unknown=False))
+        for wanted in ("170", "..180", "160..")
+    ]
+    assert counts == [1, 1, 2]
 
 
 def test_a_workbook_keeps_leading_zeros_and_dates(tmp_path):

@@ -7,7 +7,8 @@ from PIL import Image
 from samples import DEMO, folder_of, listed, photo, side_by_side, sketch
 
 from forensic_sketch import Filters, SketchError, Workspace
-from forensic_sketch.gallery import index, ranking
+from forensic_sketch.gallery import index, photos, ranking
+from forensic_sketch.matching.matcher import Embedding
 
 
 def brute_force(workspace, path, people):
@@ -83,7 +84,9 @@ def test_age_turns_on_the_birthday(workspace, day, found):
     assert ("Demo 01" in dict(listed(search))) == found
 
 
-@pytest.mark.parametrize("condition", ["eyes=blue", "height_cm=180..170", "birth_date=3/4/1980", "district"])
+@pytest.mark.parametrize(
+    "condition", ["eyes=blue", "height_cm=180..170", "birth_date=3/4/1980", "district", "district=1..9"]
+)
 def test_a_filter_that_cannot_mean_anything_is_refused(workspace, condition):
     with pytest.raises(SketchError):
         workspace.search(sketch(1), filters=Filters((condition,)))
@@ -112,6 +115,23 @@ def test_a_coded_index_gives_the_exact_list_and_is_kept(workspace, monkeypatch):
     monkeypatch.setattr(index, "_built", None)
     with Workspace(workspace.folder) as reopened:
         assert listed(reopened.search(sketch(3), top=10, filters=filters)) == exact
+
+
+def test_an_index_of_many_shards_finds_what_one_would(empty):
+    random, matcher = np.random.default_rng(0), empty.models.toolkit.matcher
+    vectors = random.normal(size=(900, 16)).astype("<f2")
+    query = random.normal(size=16).astype(np.float32)
+    vectors[:150] += query / 2  # One shard holds far more than its share of the best.
+    ids = np.arange(900) // 150 * 2**index.SHARD_BITS + np.arange(900) % 150 + 1
+    with empty._database.writing() as sql:
+        sql.execute("INSERT INTO people VALUES (1, '')")
+        sql.execute("INSERT INTO files (id, path) VALUES (1, x'00')")
+        for photo_id, vector in zip(ids.tolist(), vectors, strict=True):
+            sql.execute("INSERT INTO photos VALUES (?, 1, 1, 0, 1)", (photo_id,))
+            photos.add_embedding(sql, photo_id, matcher.tag, Embedding(vector.tobytes(), b""))
+        found = index.Index(empty._database, matcher.tag).nearest(sql, query, 120, ids[::3])
+    order = ids[np.argsort(-(vectors @ query))]
+    assert found.tolist() == order[~np.isin(order, ids[::3])][:120].tolist()
 
 
 def test_a_score_does_not_depend_on_what_else_was_imported(workspace, empty):

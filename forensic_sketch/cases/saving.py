@@ -17,8 +17,9 @@ from forensic_sketch.faces.geometry import Face
 from forensic_sketch.faces.sketch import Sketch
 from forensic_sketch.gallery import people, photos
 from forensic_sketch.gallery.database import Sql, column
-from forensic_sketch.gallery.filters import Filters, Selection
+from forensic_sketch.gallery.filters import Filters
 from forensic_sketch.gallery.ranking import Match
+from forensic_sketch.gallery.selection import Selection
 from forensic_sketch.imaging.reading import ImageFile
 
 

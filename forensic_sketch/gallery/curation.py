@@ -10,14 +10,16 @@ import numpy as np
 from forensic_sketch.errors import SketchError
 from forensic_sketch.faces.alignment import AlignedFace
 from forensic_sketch.faces.sketch import Sketch
-from forensic_sketch.gallery import files, filters, people, photos, removed, storing
+from forensic_sketch.gallery import files, people, photos, removed, storing
 from forensic_sketch.gallery.choice import Models
+from forensic_sketch.gallery.columns import Field
 from forensic_sketch.gallery.database import Database, Log, among, column
 from forensic_sketch.gallery.files import Skipped
-from forensic_sketch.gallery.filters import Field, Filters
+from forensic_sketch.gallery.filters import Filters
 from forensic_sketch.gallery.intake import Reading, new_photo
 from forensic_sketch.gallery.people import Person, Totals
 from forensic_sketch.gallery.photos import Photo
+from forensic_sketch.gallery.selection import Selector
 from forensic_sketch.gallery.sources import ImportPlan, Source, attach_rows
 from forensic_sketch.gallery.table import read_table
 from forensic_sketch.gallery.values import DateOrder, tidy
@@ -31,6 +33,7 @@ class Gallery:
 
     _database: Database
     _models: Models
+    _selector: Selector
     _log: Log
 
     def totals(self) -> Totals:
@@ -81,12 +84,12 @@ class Gallery:
 
     def fields(self) -> list[Field]:
         with self._database.reading() as sql:
-            return filters.fields(sql)
+            return self._selector.fields(sql)
 
     def remaining(self, wanted: Filters) -> int:
         """How many people pass these filters."""
         with self._database.reading() as sql:
-            return filters.select(sql, wanted).remaining
+            return self._selector.select(sql, wanted).remaining
 
     def merge(self, kept: str | int, *others: str | int) -> Person:
         with self._database.writing() as sql:

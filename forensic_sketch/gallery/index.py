@@ -35,35 +35,48 @@ class Index:
     def load(self) -> Job[None]:
         """Load every shard ahead of a search, and keep the coded ones that had to be built."""
         with self._database.reading() as sql:
-            numbers = list(self._revisions(sql))
+            revisions = self._revisions(sql)
+        held = {number: shard.revision for number, shard in list(self._shards.items())}
+        numbers = [number for number, revision in revisions.items() if held.get(number) != revision]
         watch = Stopwatch("Loading the index", len(numbers))
         for done, number in enumerate(numbers, 1):
             with self._database.reading() as sql:
-                built = self._update(sql, number, self._revisions(sql).get(number))
-            if built and _is_coded(built.index):
-                packed = faiss.serialize_index(built.index).tobytes()
+                if (revision := self._revisions(sql).get(number)) is None:
+                    continue
+                shard, was_built = self._shard(sql, number, revision)
+            if was_built and _is_coded(shard.index):
+                packed = faiss.serialize_index(shard.index).tobytes()
                 with self._database.writing() as sql:
                     query = "UPDATE shards SET checksum = ?, packed = ? WHERE model = ? AND number = ? AND revision = ?"
-                    sql.execute(query, (zlib.crc32(packed), packed, self.model, number, built.revision))
+                    sql.execute(query, (zlib.crc32(packed), packed, self.model, number, revision))
             yield watch.at(done)
 
     def nearest(self, sql: Sql, vector: np.ndarray, count: int, excluded: np.ndarray) -> np.ndarray:
         """Ids of the `count` best photos outside `excluded`, best first. Coded shards give their order roughly."""
-        found = [(np.empty(0), np.empty(0, int))]
-        revisions = self._revisions(sql)
+        if not (revisions := self._revisions(sql)):
+            return np.empty(0, int)
         parameters = None
-        if len(excluded) and revisions:
+        if len(excluded):
             allowed = np.ones(max((max(revisions) + 1) << SHARD_BITS, excluded.max() + 1), bool)
             allowed[excluded] = False
-            bitmap = np.packbits(allowed, bitorder="little")
+            bitmap = np.packbits(allowed, bitorder="little")  # FAISS does not own it, so it must outlive the search.
             selector = faiss.IDSelectorBitmap(bitmap)  # type: ignore[call-arg, arg-type]
             parameters = faiss.SearchParameters(sel=selector)  # type: ignore[call-arg]
-        for number, revision in revisions.items():
-            self._update(sql, number, revision)
-            index = self._shards[number].index
-            (scores,), (ids,) = index.search(vector[None], min(count, index.ntotal), params=parameters)
-            found.append((scores[ids >= 0], ids[ids >= 0]))
-        scores, ids = map(np.concatenate, zip(*found, strict=True))
+
+        def best(number: int, wanted: int) -> tuple[np.ndarray, np.ndarray]:
+            index = self._shard(sql, number, revisions[number])[0].index
+            (scores,), (ids,) = index.search(vector[None], min(wanted, index.ntotal), params=parameters)
+            return scores[ids >= 0], ids[ids >= 0]
+
+        # Each shard gives twice its share. Only one whose last result still makes the cut can hold more.
+        share = min(count, 2 * count // len(revisions) + 32)
+        found = {number: best(number, share) for number in revisions}
+        first = np.sort(np.concatenate([scores for scores, _ in found.values()]))
+        cut = first[-count] if len(first) >= count else -np.inf
+        for number, (scores, _) in found.items():
+            if len(scores) == share < count and scores.min() >= cut:
+                found[number] = best(number, count)
+        scores, ids = map(np.concatenate, zip(*found.values(), strict=True))
         return ids[np.lexsort((ids, -scores))[:count]]
 
     @property
@@ -75,22 +88,22 @@ class Index:
             sql.execute("SELECT number, revision FROM shards WHERE model = ? AND size > 0", (self.model,)).fetchall()
         )
 
-    def _update(self, sql: Sql, number: int, revision: int | None) -> _Shard | None:
-        """Bring one shard in line with the store. Returns it if it had to be built from the vectors."""
+    def _shard(self, sql: Sql, number: int, revision: int) -> tuple[_Shard, bool]:
+        """One shard as this transaction sees it, and whether it had to be built from the vectors."""
         with self._lock:
-            if revision is None or (number in self._shards and self._shards[number].revision == revision):
-                return None
+            if number in self._shards and self._shards[number].revision == revision:
+                return self._shards[number], False
             query = "SELECT checksum, packed FROM shards WHERE model = ? AND number = ?"
             checksum, packed = sql.execute(query, (self.model, number)).fetchone()
             if isinstance(packed, bytes) and zlib.crc32(packed) == checksum:
                 self._shards[number] = _Shard(revision, faiss.deserialize_index(np.frombuffer(packed, np.uint8)))
-                return None
+                return self._shards[number], False
             query = """SELECT photo, checksum, vector, attention FROM vectors
                 WHERE photo >= ? AND photo < ? AND model = ? ORDER BY photo"""
             rows = sql.execute(query, (number << SHARD_BITS, (number + 1) << SHARD_BITS, self.model)).fetchall()
             vectors = stacked([photos.checked(*row[1:]).vector for row in rows])
             self._shards[number] = _Shard(revision, _built(np.array([row[0] for row in rows]), vectors))
-            return self._shards[number]
+            return self._shards[number], True
 
 
 def _built(ids: np.ndarray, vectors: np.ndarray) -> faiss.Index:

@@ -1,6 +1,7 @@
 """The two stages of a search: a shortlist of people from the index, then the re-ranking of all their photos."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -45,13 +46,13 @@ def shortlist(sql: Sql, index: "Index", vector: np.ndarray, size: int, excluded:
         count *= 3
 
 
-def rank(sql: Sql, index: "Index", matcher: Matcher, query: Query, top: int, excluded: list[int]) -> list[Match]:
+def rank(sql: Sql, index: "Index", matcher: Matcher, query: Query, top: int, excluded: np.ndarray) -> list[Match]:
     """The best `top` people, leaving out the photos in `excluded`. Equal scores go by order of import."""
-    people = shortlist(sql, index, query.vector, max(SHORTLIST, top * 3 // 2), np.array(excluded, int))
+    people = shortlist(sql, index, query.vector, max(SHORTLIST, top * 3 // 2), excluded)
     photos = """SELECT person, photo, checksum, vector, attention FROM photos JOIN vectors ON photo = id AND model = ?
         WHERE person IN (SELECT value FROM json_each(?)) ORDER BY photo"""
-    left_out = set(excluded)
-    rows = [row for row in sql.execute(photos, (index.model, among(people))) if row[1] not in left_out]
+    rows = sql.execute(photos, (index.model, among(people))).fetchall()
+    rows = list(compress(rows, ~np.isin([row[1] for row in rows], excluded)))
     if not rows:
         return []
     scores = matcher.scores(query, [checked(*row[2:]) for row in rows]).round(5)

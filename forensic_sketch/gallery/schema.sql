@@ -62,9 +62,13 @@ CREATE TRIGGER vector_dropped AFTER DELETE ON vectors BEGIN
     WHERE model = old.model AND number = old.photo >> 15;
 END;
 
--- Counts that would otherwise take a scan at every search.
-CREATE TABLE totals (people INTEGER NOT NULL, photos INTEGER NOT NULL);
-INSERT INTO totals VALUES (0, 0);
+-- Counts that would otherwise take a scan at every search. `revision` grows with each change that filters could see.
+CREATE TABLE totals (people INTEGER NOT NULL, photos INTEGER NOT NULL, revision INTEGER NOT NULL);
+INSERT INTO totals VALUES (0, 0, 0);
+CREATE TRIGGER recounted AFTER UPDATE OF photos ON totals BEGIN UPDATE totals SET revision = revision + 1; END;
+CREATE TRIGGER photo_moved AFTER UPDATE OF person ON photos BEGIN UPDATE totals SET revision = revision + 1; END;
+CREATE TRIGGER fact_added AFTER INSERT ON facts BEGIN UPDATE totals SET revision = revision + 1; END;
+CREATE TRIGGER fact_dropped AFTER DELETE ON facts BEGIN UPDATE totals SET revision = revision + 1; END;
 CREATE TRIGGER person_added AFTER INSERT ON people BEGIN UPDATE totals SET people = people + 1; END;
 CREATE TRIGGER person_dropped AFTER DELETE ON people BEGIN UPDATE totals SET people = people - 1; END;
 CREATE TRIGGER photo_added AFTER INSERT ON photos BEGIN UPDATE totals SET photos = photos + 1; END;

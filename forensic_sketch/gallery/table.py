@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from forensic_sketch.errors import SketchError
-from forensic_sketch.gallery.values import DateOrder, field_name, is_unknown, iso_dates, tidy
+from forensic_sketch.gallery.values import DateOrder, field_name, is_unknown, iso_dates, tidy, without_unit
 
 _FILE_HEADINGS = ("file", "filename", "file_name", "path", "photo", "image")
 _Grid: TypeAlias = list[tuple[int, list[str]]]
@@ -113,7 +113,7 @@ def _table(path: Path, grid: _Grid, dates: DateOrder | None) -> Table:
         if list(map(field_name, cells)) != names:
             records[line] = dict(zip(names, cells, strict=False))
     fields = tuple(name for name in names if name not in ("", file, "person"))
-    columns = {field: iso_dates(field, _known(records, field), dates) for field in fields}
+    columns = {field: iso_dates(field, without_unit(_known(records, field)), dates) for field in fields}
     # "Unknown" under `person` is nobody's name: as a key, it would merge strangers.
     people = _known(records, "person")
     rows = (

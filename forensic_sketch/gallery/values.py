@@ -16,6 +16,7 @@ _SYNONYMS = dict.fromkeys(("dob", "d_o_b", "born", "birthdate", "birthday", "dat
 _UNKNOWN = {"", "-", "--", "–", "—", "?", "n/a", "na", "#n/a", "null", "nan", "unknown", "unk"}  # noqa: RUF001
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
+_MEASURE = re.compile(r"([\d.,]+) ?(cm|mm|(?<= )m|in|kg|lbs?|years?|yrs?)\.?", re.IGNORECASE)
 _TIME = r"(?:[t ,]+\d\d?:\d\d.*)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})([-/.]?)(\d\d?)\2(\d\d?){_TIME}")
 _YEAR_LAST = re.compile(rf"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d\d|\d{{4}}){_TIME}")
@@ -34,7 +35,7 @@ class _Parts:
 
 
 def tidy(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).replace("\u200b", "").replace("\ufeff", "").split())
+    return " ".join(re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFC", text)).split())
 
 
 def folded(text: str) -> str:
@@ -52,10 +53,18 @@ def is_unknown(value: str) -> bool:
 
 def as_number(value: str) -> float | None:
     """None also for '1,234', which may be a thousand or one: a range then treats it as unknown."""
-    value = value.replace("\N{MINUS SIGN}", "-")
-    if re.fullmatch(r"[+-]?(\d+(\.\d*|,\d\d?|,\d{4,})?|\.\d+)", value):
+    value = re.sub(r"(?<=\d) (?=\d{3}\b)", "", value.replace("\N{MINUS SIGN}", "-"))
+    if re.fullmatch(r"[+-]?(\d+(\.\d*|,\d\d?|,\d{4,})?|\.\d+)([eE][+-]\d\d?)?", value):
         return float(value.replace(",", "."))
     return None
+
+
+def without_unit(cells: Mapping[int, str]) -> dict[int, str]:
+    """A column's cells by line. If every one that has a unit has the same, as in '180 cm', only the numbers."""
+    matches = {line: _MEASURE.fullmatch(cell) for line, cell in cells.items()}
+    if len({match[2].lower() for match in matches.values() if match}) != 1:
+        return dict(cells)
+    return {line: match[1] if match else cells[line] for line, match in matches.items()}
 
 
 def iso_dates(field: str, cells: Mapping[int, str], order: DateOrder | None) -> dict[int, str]:

@@ -5,7 +5,8 @@ from datetime import date
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QFrame, QScrollArea, QWidget
 
-from forensic_sketch.gallery.filters import AGE, NO_FILTERS, Field, Filters
+from forensic_sketch.gallery.columns import Field
+from forensic_sketch.gallery.filters import AGE, NO_FILTERS, Filters
 from forensic_sketch.gallery.values import BIRTH_DATE, folded
 from forensic_sketch.gui.desk import Desk
 from forensic_sketch.gui.widgets import STRETCH, DayEdit, boxed, button, checked_box, label, line, row, stack

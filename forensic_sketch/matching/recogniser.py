@@ -35,17 +35,22 @@ class Recogniser:
         return unit(np.sum([self.embed(face, mirrored) for face in sketches for mirrored in (False, True)], axis=0))
 
 
-def calibrate(model: ModelFolder, sketches: Sequence[AlignedFace], photos: Sequence[AlignedFace]) -> dict[str, Any]:
-    """Find a new recogniser's pixel range and the spread of its scores. `photos` start with those of `sketches`."""
+def with_one_input(data: bytes) -> bytes:
+    """Some ONNX files list their weights as inputs too, which ONNX Runtime cannot run."""
     import onnx
 
+    model = onnx.load_from_string(data)
+    weights = {tensor.name for tensor in model.graph.initializer}
+    image = next(entry for entry in model.graph.input if entry.name not in weights)
+    for entry in [entry for entry in model.graph.input if entry.name != image.name]:
+        model.graph.input.remove(entry)
+    return bytes(model.SerializeToString())
+
+
+def calibrate(model: ModelFolder, sketches: Sequence[AlignedFace], photos: Sequence[AlignedFace]) -> dict[str, Any]:
+    """Find a new recogniser's pixel range and the spread of its scores. `photos` start with those of `sketches`."""
     try:
-        graph = onnx.load_from_string(model.read(RECOGNISER))
-        # Some files list their weights as inputs too, which ONNX Runtime cannot run.
-        weights = {tensor.name for tensor in graph.graph.initializer}
-        for entry in [entry for i, entry in enumerate(graph.graph.input) if i or entry.name in weights]:
-            graph.graph.input.remove(entry)
-        (model.path / RECOGNISER).write_bytes(graph.SerializeToString())
+        (model.path / RECOGNISER).write_bytes(with_one_input(model.read(RECOGNISER)))
         model = ModelFolder.seal(model.path, model.kind, model.record)
         trials = []
         for pixel_range in _PIXEL_RANGES:

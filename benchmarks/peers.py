@@ -1,0 +1,87 @@
+"""What the product is measured against: SFace, HOG, and a plain ResNet-9 generator."""
+
+import argparse
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from skimage.feature import hog
+
+from forensic_sketch import installing
+from forensic_sketch.faces.alignment import AlignedFace
+from forensic_sketch.gallery.pairing import Item
+from forensic_sketch.matching.accuracy import MISSED
+from forensic_sketch.matching.matcher import matcher_input
+from forensic_sketch.matching.recogniser import Recogniser
+from forensic_sketch.matching.vectors import unit
+from forensic_sketch.models import library
+from forensic_sketch.parallel import ordered_map
+
+Faces = Sequence[AlignedFace | None]
+
+
+def arguments(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path, help="the folder of research sets")
+    parser.add_argument("peers", type=Path, help="a folder with OpenCV's SFace and YuNet as ONNX files")
+    return parser
+
+
+@contextmanager
+def home_with_sface(peers: Path) -> Iterator[Path]:
+    with TemporaryDirectory() as home:
+        os.environ["FORENSIC_SKETCH_HOME"] = home
+        installing.install("sface", peers)
+        yield Path(home)
+
+
+def _vectors(embed: Callable[[AlignedFace], np.ndarray], faces: Faces) -> np.ndarray:
+    """Zeros where no face was found."""
+    found = list(ordered_map(lambda face: embed(face) if face else None, faces))
+    nothing = 0 * next(vector for vector in found if vector is not None)
+    return np.stack([nothing if vector is None else vector for vector in found])
+
+
+def sface_vectors(faces: Faces) -> np.ndarray:
+    """As published: five-point alignment and one pass."""
+    return _vectors(Recogniser(library.installed("sface")).embed, faces)
+
+
+def hog_vectors(faces: Faces) -> np.ndarray:
+    """With the mean of these faces, which are all sketches or all photos, taken off."""
+    vectors = _vectors(lambda face: hog(matcher_input(face.image), cells_per_block=(2, 2)).astype(np.float32), faces)
+    return unit(vectors - vectors.mean(0)) * vectors.any(1, keepdims=True)
+
+
+def ranks(scores: np.ndarray, sketches: Sequence[Item], photos: Sequence[Item], without_own_photo: bool) -> list[int]:
+    people, names = np.array([photo.person for photo in photos]), np.array([photo.name for photo in photos])
+    places = []
+    for sketch, row in zip(sketches, scores, strict=True):
+        row = np.where(without_own_photo & (names == sketch.name), -np.inf, row)
+        places.append(min(len(set(people[row >= row[people == sketch.person].max()])), MISSED))
+    return places
+
+
+def resnet9() -> Callable[..., object]:
+    """CycleGAN's generator at width 64, with random weights, for timing."""
+    from torch import nn
+
+    def unit_of(conv: nn.Module, channels: int) -> list[nn.Module]:
+        return [conv, nn.InstanceNorm2d(channels), nn.ReLU(inplace=True)]
+
+    class Block(nn.Sequential):
+        def forward(self, features):
+            return features + super().forward(features)
+
+    layers = unit_of(nn.Conv2d(3, 64, 7, padding=3), 64)
+    for width in (128, 256):
+        layers += unit_of(nn.Conv2d(width // 2, width, 3, 2, 1), width)
+    for _ in range(9):
+        first, second = (unit_of(nn.Conv2d(256, 256, 3, padding=1), 256) for _ in range(2))
+        layers.append(Block(*first, *second[:2]))
+    for width in (128, 64):
+        layers += unit_of(nn.ConvTranspose2d(2 * width, width, 3, 2, 1, 1), width)
+    return nn.Sequential(*layers, nn.Conv2d(64, 3, 7, padding=3), nn.Tanh()).eval()
