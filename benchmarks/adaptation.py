@@ -79,9 +79,8 @@ def main() -> None:
     print("| FS2K test, rank-1 | Sketches | Before | After |\n|---|---|---|---|")
     for style in before:
         print(f"| {style} | {before[style].sketches} | {before[style].ranks[1]} | {after[style].ranks[1]} |")
-    print(
-        f"The networks take {1 - mean(e['data_seconds'] for e in steps) / mean(e['seconds'] for e in steps):.0%} of a step."
-    )
+    loading, total = (mean(step[part] for step in steps) for part in ("data_seconds", "seconds"))
+    print(f"The networks take {1 - loading / total:.0%} of a step.")
 
 
 if __name__ == "__main__":

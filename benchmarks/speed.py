@@ -72,8 +72,8 @@ def main() -> None:
         for name, (size, count) in () if args.skip_import else SIZES.items():
             peer = opencv_peer.rate(args.peers, home, photos(args.data, home / name, size, count))
             (own, again), (fused, _) = (import_rates(home / name, home / f"{name} {r}", r) for r in (BUILT_IN, "sface"))
-            cells = f"{peer:.0f} | {own:.0f} ({own / peer:.2f}x) | {fused:.0f} ({fused / peer:.2f}x) | {again / own:.0f}x the first"
-            print(f"| {name} | {cells} |", flush=True)
+            ratios = " | ".join(f"{rate:.0f} ({rate / peer:.2f}x)" for rate in (own, fused))
+            print(f"| {name} | {peer:.0f} | {ratios} | {again / own:.0f}x the first |", flush=True)
         ours, theirs = process_seconds(_USABLE_WINDOW), process_seconds("import torch")
         print(f"\nA usable window: {ours:.2f} s. `import torch`: {theirs:.2f} s.\n", flush=True)
         if args.photos:

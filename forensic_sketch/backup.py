@@ -13,6 +13,7 @@ from forensic_sketch.errors import SketchError
 from forensic_sketch.folders import replacing
 from forensic_sketch.gallery.database import FILE, Database
 from forensic_sketch.gallery.location import refuse_network
+from forensic_sketch.imaging.walking import refuse_database
 from forensic_sketch.models import library
 from forensic_sketch.models.folder import RECORD, ModelFolder
 from forensic_sketch.models.library import BUILT_IN
@@ -23,6 +24,7 @@ _CHOICE = "models.json"
 
 
 def write(database: Database, toolkit: Toolkit, path: Path) -> Job[None]:
+    refuse_database(path)
     if path.exists() and not _is_backup(path):
         raise SketchError(f"{path} exists and is not a backup. Choose another name.")
     with replacing(path) as partial:
@@ -45,6 +47,7 @@ def write(database: Database, toolkit: Toolkit, path: Path) -> Job[None]:
 
 def unpack(path: Path, folder: Path) -> dict[str, str]:
     """Put the database into a new workspace folder. Returns the names under which its models are installed here."""
+    refuse_database(path)
     refuse_network(folder.resolve())
     if (folder / FILE).exists() or (folder / f"{FILE}-wal").exists():
         raise SketchError(f"{folder} already holds a workspace. Restore into a new folder, so that nothing is lost.")

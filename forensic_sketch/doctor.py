@@ -1,6 +1,7 @@
 """A health report to send to whoever supports the product. It holds no name, path or picture."""
 
 import platform
+import sqlite3
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, version
@@ -43,6 +44,7 @@ def examine(folder: Path | None) -> Findings:
     for package in _PACKAGES:
         with suppress(PackageNotFoundError):
             lines[package] = version(package)
+    lines["SQLite"] = sqlite3.sqlite_version
     lines["Device"] = f"GPU ({cuda_name()})" if cuda_name() else "CPU"
     for number, row in enumerate(row for row in library.listing() if row.installed):
         # A user's name for a model may be a case's or a person's.

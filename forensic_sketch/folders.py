@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from platformdirs import user_data_path
 
 RESOURCES = Path(str(files("forensic_sketch.resources")))
+DATABASE = "workspace.sqlite"
 DEMO = RESOURCES / "demo"
 
 
@@ -26,5 +27,9 @@ def replacing(target: Path) -> Iterator[Path]:
     """A path to write a file or a new folder to, which becomes `target` only if the block ends well."""
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=target.parent, prefix=".partial-") as scratch:
-        yield Path(scratch) / target.name
-        (Path(scratch) / target.name).replace(target)
+        yield (partial := Path(scratch) / target.name)
+        if partial.is_file():
+            # Otherwise a power cut or a pulled drive could lose the old file and the new one.
+            with partial.open("r+b") as written:
+                os.fsync(written.fileno())
+        partial.replace(target)

@@ -14,7 +14,7 @@ from forensic_sketch.cases import audit, erasure, saving, verification
 from forensic_sketch.cases.casework import Cases
 from forensic_sketch.cases.erasure import Receipt
 from forensic_sketch.cases.exporting import Exports
-from forensic_sketch.cases.search import Search
+from forensic_sketch.cases.search import REMOVED, Search
 from forensic_sketch.cases.verification import Verification
 from forensic_sketch.errors import SketchError
 from forensic_sketch.evaluation import Evaluation, Protocol, evaluate
@@ -68,6 +68,10 @@ class Workspace:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def abandon(self) -> None:
+        """Make a backup or a verification that is running on another thread give up, before closing."""
+        self._database.is_abandoned = True
+
     def close(self) -> None:
         self._database.close()
 
@@ -100,10 +104,10 @@ class Workspace:
         )
         toolkit = self.models.ready(watch)
 
-        def log(sql: Sql, part: ImportResult) -> None:
+        def log(sql: Sql, part: ImportResult, roots: list[Path]) -> None:
             facts = {name: getattr(part, name) for name in ("added", "unchanged", "updated")}
             facts |= {"skipped": len(part.skipped), "restore_removed": restore_removed}
-            audit.append(sql, "import", facts, {"paths": list(map(printable, plan.roots))})
+            audit.append(sql, "import", facts, {"paths": list(map(printable, roots))})
 
         return finish(Importer(self._database, toolkit.finder, toolkit.matcher, log, restore_removed).run(plan), watch)
 
@@ -133,6 +137,8 @@ class Workspace:
     def rerun(self, search: int, watch: Watch | None = None) -> Search:
         """A new search with a saved one's sketches and settings, in which new candidates are marked."""
         old = self.cases.search(search)
+        if any(condition.endswith(REMOVED) for condition in old.filters.where):
+            raise SketchError(f"Search {search} filtered for a person who has been removed, so it cannot be run again.")
         request = saving.Request(
             self.cases.sketches(search), old.top, old.case.number if old.case else None, old.filters, search
         )
@@ -189,8 +195,7 @@ class Workspace:
                 if ids and not owners <= set(ids):
                     raise SketchError("That photo is someone else's, so nothing was removed.")
                 receipt = erasure.erase(sql, [], chosen)
-        erasure.sweep(self._database)
-        return receipt
+        return replace(receipt, unfinished=erasure.sweep(self._database))
 
     def verify(self, head: str | None = None) -> Verification:
         """Check the store and the audit chain, and mend the index. `head` is a hash from an earlier report."""

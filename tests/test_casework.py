@@ -150,6 +150,60 @@ def test_a_removed_person_is_in_no_byte_of_the_workspace_and_stays_away(workspac
     assert workspace.import_photos(folder, tmp_path / "table.csv", restore_removed=True).added == 1
 
 
+def everything_in(workspace):
+    return b"".join(path.read_bytes() for path in workspace.folder.iterdir())
+
+
+def test_a_removal_leaves_alone_what_is_about_other_people(empty, tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "file,person,hair,surname\na,Brown,red,Kowalczyk\nb,Иван,brown,\nc,Other,brown,\n", "utf-8"
+    )
+    empty.import_photos(folder_of(tmp_path / "photos", {"a.jpg": 1, "b.jpg": 2, "c.jpg": 3}), tmp_path / "t.csv")
+    search, named = (
+        empty.search(sketch(3), filters=Filters((where,))) for where in ("hair=brown", "surname=Kowalczyk")
+    )
+    empty.cases.conclude(search.id, "Brown eyes, says Иванова. Not Иван, not Kowalczyk.")
+    empty.remove("Brown")
+    empty.remove("Иван")
+    assert empty.cases.search(search.id).conclusion == "Brown eyes, says Иванова. Not (removed), not (removed)."
+    assert [candidate.person for candidate in empty.rerun(search.id).candidates] == ["Other"]
+    with pytest.raises(SketchError, match="cannot be run again"):
+        empty.rerun(named.id)
+
+
+def test_a_removed_person_leaves_no_trace_through_a_split_a_query_or_a_later_import(empty, tmp_path):
+    folder = folder_of(tmp_path / "Quarrington", {"a.jpg": 1, "b.jpg": 2})
+    empty.import_photos(folder, person_per_folder=True)
+    empty.search(sketch(1))
+    empty.search(folder / "b.jpg")
+    empty.gallery.split([empty.gallery.person(1).photos[0].id], "Someone else")
+    (folder / "a.jpg").rename(tmp_path / "a.jpg")
+    empty.import_photos(tmp_path / "a.jpg")
+    empty.remove("Quarrington")
+    for changed in (photo(2).read_bytes() + b"saved again", b""):
+        (folder / "b.jpg").write_bytes(changed)
+        assert empty.import_photos(folder).added == 0
+    assert b"Quarrington" not in everything_in(empty) and photo(2).read_bytes()[2000:2064] not in everything_in(empty)
+    assert not empty.verify().problems
+
+
+def test_a_wipe_that_has_to_wait_is_on_the_receipt_and_is_done_later(workspace, monkeypatch):
+    def no_room(_):
+        raise SketchError("The disk is full.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(type(workspace._database), "compact", no_room)
+        assert "not yet wiped" in workspace.remove("Demo 07").text
+        with Workspace(workspace.folder) as reopened:
+            assert "The disk is full." in reopened.verify().text
+    assert not workspace.verify().problems and b"Demo 07" not in everything_in(workspace)
+
+
+def test_the_csv_of_an_empty_list_still_says_what_it_is(empty, tmp_path):
+    head = empty.exports.report(empty.search(sketch(1)).id, tmp_path / "report.csv")
+    assert head in (tmp_path / "report.csv").read_text()
+
+
 def test_a_legal_hold_blocks_a_removal_and_says_so(workspace, reviewed):
     workspace.cases.save("27/0041", hold=True)
     with pytest.raises(SketchError, match="case 27/0041 is on legal hold"):

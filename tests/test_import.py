@@ -83,6 +83,7 @@ def test_a_file_replaced_by_someone_else_does_not_inherit_the_old_metadata(empty
     assert (now.person, empty.gallery.person(now.person_id).metadata) == ("a", {})
     assert "Old Name" not in dict(listed(empty.search(sketch(1))))
     assert listed(empty.cases.search(saved.id)) == listed(saved)
+    assert empty.gallery.totals().people == 2
 
 
 def test_a_file_that_was_only_saved_again_keeps_its_person(empty, tmp_path):
@@ -133,6 +134,23 @@ def test_a_skipped_file_joins_the_gallery_once_its_face_is_placed(empty, tmp_pat
     empty.gallery.add_skipped(skipped.path, Sketch.placed(Page.of(ImageFile.read(skipped.path)), anchors))
     assert empty.gallery.skipped() == [] and empty.import_photos(folder).unchanged == 1
     assert empty.search(sketch(5)).candidates[0].person == "hard"
+
+
+def test_a_skipped_file_that_is_tried_again_alone_keeps_its_person_and_metadata(empty, tmp_path):
+    folder = folder_of(tmp_path / "photos", {"a.jpg": 1})
+    (folder / "b.jpg").touch()
+    (tmp_path / "table.csv").write_text("file,person,city\na.jpg,Ann,Oslo\nb.jpg,Ann,Bergen\n")
+    empty.import_photos(folder, tmp_path / "table.csv")
+    empty.import_photos(shutil.copy(photo(21), folder / "b.jpg"))
+    assert people(empty) == [("Ann", 2)] and empty.gallery.person("Ann").metadata == {"city": ["Bergen", "Oslo"]}
+
+
+def test_the_workspace_and_its_database_are_never_read_as_photos(empty):
+    with pytest.raises(SketchError, match="the workspace itself"):
+        empty.import_photos(empty.folder)
+    for opening in (empty.open_sketch, empty.gallery.match_metadata, empty.back_up):
+        with pytest.raises(SketchError, match="part of a workspace's database"):
+            opening(empty.folder / "workspace.sqlite")
 
 
 def test_two_programs_see_each_others_imports_and_cannot_import_at_once(empty):

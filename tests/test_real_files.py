@@ -120,6 +120,12 @@ VARIANTS = {
     "dim.jpg": phone_picture,
     "tight.png": lambda im: saved(im.crop((48, 70, 160, 212)), "PNG"),
     "booking.eft": booking,
+    "fax.tif": lambda im: saved(im.resize((832, 423)), "TIFF", dpi=(204, 98)),
+    "bad-exif.png": lambda im: saved(im, "PNG", exif=b"Exif\0\0not tags at all"),
+    "marked.pdf": lambda im: b"\xef\xbb\xbf" + saved(im, "PDF"),
+    "sixteen-bit-transparent.png": lambda im: saved(
+        Image.fromarray((np.asarray(im.convert("L")) % 255).astype(np.uint16) * 257), "PNG", transparency=0
+    ),
 }
 
 

@@ -6,7 +6,7 @@ from PySide6.QtGui import QTextDocument
 from samples import blank, folder_of, side_by_side, sketch
 from samples import photo as photo_path
 
-from forensic_sketch import Verdict
+from forensic_sketch import SketchError, Verdict
 
 Key = Qt.Key
 
@@ -85,6 +85,19 @@ def test_a_note_that_is_being_typed_outlasts_the_window(analyst, workspace):
     analyst.type(Key.Key_Right, "n", "Half a thought")
     analyst.window.close()
     assert workspace.cases.search(1).candidates[0].note == "Half a thought"
+
+
+def test_a_note_that_could_not_be_saved_is_kept_and_saved_later(analyst, workspace, monkeypatch):
+    def busy(*_, **__):
+        raise SketchError("The workspace is busy.")
+
+    analyst.drop(sketch(1))
+    with monkeypatch.context() as patch:
+        patch.setattr(type(workspace.cases), "decide", busy)
+        analyst.type(Key.Key_Right, "n", "Worth keeping", Key.Key_Return, Key.Key_Right)
+    assert "not saved yet" in analyst.message
+    analyst.type(Key.Key_Left, Key.Key_Right)
+    assert workspace.cases.search(1).candidates[0].note == "Worth keeping"
 
 
 def test_people_are_merged_split_and_removed_on_the_gallery_tab(analyst, workspace):

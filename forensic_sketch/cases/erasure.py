@@ -1,27 +1,25 @@
 """Removing people or photos from everything that a workspace holds, while the audit chain stays whole."""
 
 import os
-import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from forensic_sketch.cases import audit, register
-from forensic_sketch.cases.search import REMOVED
+from forensic_sketch.cases.redaction import Redactor
 from forensic_sketch.errors import SketchError
 from forensic_sketch.gallery import files, removed
 from forensic_sketch.gallery.database import Database, Sql, among, column, set_setting, setting
 
 _IN = "IN (SELECT value FROM json_each(?))"
 _PENDING = "erasure pending"
-# Keys of an entry's details that are the workspace's own business and name no person of the gallery.
-_NEVER_REWRITTEN = ("case", "examiner", "incident_date", "model")
 
 
 @dataclass(frozen=True)
 class Receipt:
-    """Holds no name. `same_file_as` lists other people who have a copy of a removed file, which stays."""
+    """Holds no name. `same_file_as` lists other people who have a copy of a removed file, which stays.
+
+    `unfinished` says why the bytes could not be wiped yet, if they could not.
+    """
 
     people: list[int]
     photos: int
@@ -31,6 +29,7 @@ class Receipt:
     entry: int
     time: str
     head: str
+    unfinished: str = ""
 
     @property
     def text(self) -> str:
@@ -48,7 +47,7 @@ class Receipt:
             lines.append(
                 f"A copy of a removed file is still held under {', '.join(f'#{p}' for p in self.same_file_as)}."
             )
-        return "\n".join(lines)
+        return "\n".join([*lines, self.unfinished]).strip()
 
 
 def erase(sql: Sql, people: list[int], photos: list[int]) -> Receipt:
@@ -60,112 +59,77 @@ def erase(sql: Sql, people: list[int], photos: list[int]) -> Receipt:
     people = sorted({*people, *emptied})
     photos = sorted({*photos, *column(sql, f"SELECT id FROM photos WHERE person {_IN}", among(people))})
 
-    places = sql.execute(f"SELECT search, rank FROM candidates WHERE photo {_IN}", (among(photos),)).fetchall()
-    held = [register.of_search(sql, search) for search, _ in places]
-    scrub = _scrubber(_names(sql, people, photos))
-    rewritten = _rewrite_log(sql, set(places), scrub, held)
-    if numbers := sorted({case.number for case in held if case and case.hold}):
+    # A photo that was split off to someone else is still listed under the old name.
+    query = f"SELECT search, rank FROM candidates WHERE photo {_IN} OR json_extract(shown, '$.person') {_IN}"
+    places = sql.execute(query, (among(photos), among(people))).fetchall()
+    query = f"""SELECT sha256 FROM sketch_files JOIN files USING (sha256) JOIN photos ON file = files.id
+        WHERE photos.id {_IN}"""
+    queries = sorted(set(column(sql, query, among(photos))))
+    redactor = Redactor.of(sql, people, photos)
+    rewritten, touched = _rewrite_log(sql, set(places), queries, redactor)
+    if numbers := sorted({case.number for case in touched if case and case.hold}):
         raise SketchError(f"Nothing was removed: case {', '.join(numbers)} is on legal hold and records that person.")
     for case in register.find(sql):
-        sql.execute("UPDATE cases SET reason = ? WHERE id = ?", (scrub(case.reason), case.id))
-    blank = f"UPDATE candidates SET photo = NULL, salt = NULL, label = NULL, shown = NULL WHERE photo {_IN}"
-    sql.execute(blank, (among(photos),))
-    copies = _delete(sql, people, photos, scrub)
+        sql.execute("UPDATE cases SET reason = ? WHERE id = ?", (redactor.text(case.reason), case.id))
+    blank = "UPDATE candidates SET photo = NULL, salt = NULL, label = NULL, shown = NULL WHERE search = ? AND rank = ?"
+    sql.executemany(blank, places)
+    sql.execute(f"DELETE FROM sketch_files WHERE sha256 {_IN}", (among(queries),))
+    copies = _delete(sql, people, photos, redactor)
 
     set_setting(sql, _PENDING, audit.new_salt())
-    number = audit.append(
-        sql, "removal", {"people": people, "photos": photos, "blanked": places, "rewritten": rewritten}
-    )
-    (entry,) = audit.entries(sql, "number = ?", number)
+    facts = {"people": people, "photos": photos, "blanked": places, "queries": queries, "rewritten": rewritten}
+    (entry,) = audit.entries(sql, "number = ?", audit.append(sql, "removal", facts))
     searches = len({search for search, _ in places})
-    return Receipt(people, len(photos), searches, len(rewritten), copies, number, entry.time, entry.hash)
+    return Receipt(people, len(photos), searches, len(rewritten), copies, entry.number, entry.time, entry.hash)
 
 
-def sweep(database: Database) -> None:
-    """Clear deleted bytes out of the database file, if a removal has left any. Safe to run again after a crash."""
+def sweep(database: Database) -> str:
+    """Clear the bytes that a removal left in the database file. Returns '' or, if that has to wait, why."""
     with database.reading() as sql:
         pending = setting(sql, _PENDING)
     if pending:
-        database.compact()
-        with database.writing() as sql:
-            if setting(sql, _PENDING) == pending:
-                set_setting(sql, _PENDING, None)
-
-
-def _names(sql: Sql, people: list[int], photos: list[int]) -> set[str]:
-    """Texts that single these people out: labels, file names and metadata that nobody who stays shares."""
-    theirs = among(column(sql, f"SELECT id FROM photos WHERE person {_IN}", among(people)))
-    labels = column(sql, f"SELECT label FROM people WHERE id {_IN}", among(people))
-    labels += column(sql, f"SELECT label FROM candidates WHERE photo {_IN}", theirs)
-    labels += [
-        key[7:]
-        for key in column(sql, f"SELECT key FROM person_keys WHERE person {_IN} AND key LIKE 'person:%'", among(people))
-    ]
-    shared = f"SELECT 1 FROM people WHERE label = ? COLLATE NOCASE AND id NOT {_IN} LIMIT 1"
-    names = {
-        label
-        for label in set(labels)
-        if len(label) >= (4 if label.isascii() else 2) and not column(sql, shared, label, among(people))
-    }
-    unique = f"""SELECT value FROM facts AS own WHERE photo {_IN} AND length(value) >= 6 AND NOT EXISTS
-        (SELECT 1 FROM facts WHERE field = own.field AND folded = own.folded AND photo NOT {_IN})"""
-    # A single word, such as a rare hair colour, is too likely to be in a note for another reason.
-    names |= {value for value in column(sql, unique, theirs, theirs) if not value.isalpha()}
-    paths = column(sql, f"SELECT path FROM files WHERE id IN (SELECT file FROM photos WHERE id {_IN})", among(photos))
-    return names | set(map(os.fsdecode, paths))
-
-
-def _scrubber(names: set[str]) -> Callable[[str], str]:
-    """Replaces whole names, in any letter case and with any separator between their words."""
-    words = [
-        r"[\s_-]+".join(map(re.escape, re.split(r"[\s_-]+", name))) for name in sorted(names, key=len, reverse=True)
-    ]
-    pattern = re.compile(rf"(?<![a-z0-9])(?:{'|'.join(words) or '(?!)'})(?![a-z0-9])", re.IGNORECASE)
-    return lambda text: pattern.sub(REMOVED, text)
+        try:
+            database.compact()
+            with database.writing() as sql:
+                if setting(sql, _PENDING) == pending:
+                    set_setting(sql, _PENDING, None)
+        except SketchError as error:
+            return f"Removed data is not yet wiped from the database file. Verifying tries again. {error}"
+    return ""
 
 
 def _rewrite_log(
-    sql: Sql, places: set[tuple[int, int]], scrub: Callable[[str], str], touched: list[register.Case | None]
-) -> dict[str, str]:
-    """Drop the notes on these candidates and scrub all other details. Adds the cases concerned to `touched`."""
-
-    def scrubbed(value: Any) -> Any:
-        return (
-            scrub(value) if isinstance(value, str) else list(map(scrubbed, value)) if isinstance(value, list) else value
-        )
-
-    rewritten = {}
+    sql: Sql, places: set[tuple[int, int]], queries: list[str], redactor: Redactor
+) -> tuple[dict[str, str], list[register.Case | None]]:
+    """Drop the notes on these candidates and redact all other details. Also returns the cases that are affected."""
+    rewritten, searches, cases = {}, {search for search, _ in places}, set()
     for entry in list(audit.entries(sql, "details != '{}'")):
-        details = {key: value if key in _NEVER_REWRITTEN else scrubbed(value) for key, value in entry.details.items()}
-        if entry.action == "decision" and (entry.search, entry.facts["rank"]) in places:
-            details = {}
+        is_theirs = entry.action == "decision" and (entry.search, entry.facts["rank"]) in places
+        details = {} if is_theirs else redactor.details(entry.details)
         if details != entry.details:
             rewritten[str(entry.number)] = audit.rewrite(sql, entry.number, details)
-            if entry.search or entry.action == "case":
-                touched.append(
-                    register.of_search(sql, entry.search) if entry.search else register.get(sql, details["case"])
-                )
-    return rewritten
+        if details != entry.details or any(sketch["sha256"] in queries for sketch in entry.facts.get("sketches", ())):
+            searches.add(entry.search or 0)
+            cases |= {details["case"]} if entry.action == "case" else set()
+    return rewritten, [*(register.of_search(sql, s) for s in searches), *(register.get(sql, case) for case in cases)]
 
 
-def _delete(sql: Sql, people: list[int], photos: list[int], scrub: Callable[[str], str]) -> list[int]:
+def _delete(sql: Sql, people: list[int], photos: list[int], redactor: Redactor) -> list[int]:
     """Returns the other people who hold a copy of one of the files."""
     keys = column(sql, f"SELECT key FROM person_keys WHERE person {_IN}", among(people))
-    own = sql.execute(
-        f"SELECT id, sha256 FROM files WHERE id IN (SELECT file FROM photos WHERE id {_IN})", (among(photos),)
-    ).fetchall()
-    for file, path, sha256, key in sql.execute(
-        "SELECT id, path, sha256, key FROM files WHERE problem IS NOT NULL"
-    ).fetchall():
-        if key in keys or scrub(os.fsdecode(path)) != os.fsdecode(path):
-            own.append((file, sha256))
-            removed.remember(sql, [removed.path_mark(Path(os.fsdecode(path)))])
-    hashes = [sha256 for _, sha256 in own]
-    removed.remember(sql, [*keys, *hashes])
+    query = f"SELECT id, sha256, path FROM files WHERE id IN (SELECT file FROM photos WHERE id {_IN})"
+    own = sql.execute(query, (among(photos),)).fetchall()
+    query = "SELECT id, sha256, path, key, waiting FROM files WHERE problem IS NOT NULL AND waiting IS NOT NULL"
+    for *file, key, waiting in sql.execute(query).fetchall():
+        about = f"{Path(*Path(os.fsdecode(file[2])).parts[-2:])} {waiting}"
+        if key in keys or redactor.text(about) != about:
+            own.append(file)
+    hashes = [sha256 for _, sha256, _ in own]
+    removed.remember(sql, [*keys, *hashes, *(removed.path_mark(Path(os.fsdecode(path))) for *_, path in own)])
     sql.execute(f"DELETE FROM photos WHERE id {_IN}", (among(photos),))
     sql.execute(f"DELETE FROM people WHERE id {_IN}", (among(people),))
     sql.execute(f"UPDATE files SET key = NULL WHERE key {_IN}", (among(keys),))
-    for file, _ in own:
+    for file, *_ in own:
         files.forget_unused(sql, file)
     query = f"SELECT DISTINCT person FROM photos JOIN files ON files.id = file WHERE sha256 {_IN} ORDER BY 1"
     return column(sql, query, among(hashes))

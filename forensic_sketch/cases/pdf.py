@@ -1,6 +1,7 @@
 """Flowing plain text and pictures down A4 pages, with a notice on each. Nothing here is read as markup."""
 
 import sys
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -125,6 +126,8 @@ class Document:
 @contextmanager
 def document(path: Path, title: str, notice: str, footer: str) -> Iterator[Document]:
     if QGuiApplication.instance() is None:
+        if threading.current_thread() is not threading.main_thread():
+            raise SketchError("Qt must start on the main thread: write the first PDF there, or make a QGuiApplication.")
         # Qt's offscreen platform finds no fonts on Windows, where the native one needs no display anyway.
         QGuiApplication(["forensic-sketch", *([] if sys.platform == "win32" else ["-platform", "offscreen"])])
     if not QFontDatabase.families():

@@ -138,12 +138,13 @@ def sketch_file(sql: Sql, sketch: SavedSketch) -> ImageFile:
         sketch.name, next(iter(column(sql, "SELECT data FROM sketch_files WHERE sha256 = ?", sketch.sha256)), b"")
     )
     if file.sha256 != sketch.sha256:
-        raise SketchError(f"The saved copy of {sketch.name} is missing or was altered.")
+        raise SketchError(f"The saved copy of {sketch.name} was erased with a person whose photo it was, or altered.")
     return file
 
 
 def problems(sql: Sql) -> list[str]:
     blanked = {tuple(place) for entry in audit.entries(sql, "action = 'removal'") for place in entry.facts["blanked"]}
+    erased = {sha for entry in audit.entries(sql, "action = 'removal'") for sha in entry.facts["queries"]}
     cases = dict(sql.execute("SELECT id, in_case FROM searches").fetchall())
     intact = {
         sha
@@ -155,7 +156,7 @@ def problems(sql: Sql) -> list[str]:
         facts, search = entry.facts, entry.search or 0
         if (cases.pop(search, 0), _list_digest(sql, search)) != (facts["case"], facts["list"]):
             altered.add(search)
-        if not intact.issuperset(sketch["sha256"] for sketch in facts["sketches"]):
+        if not (intact | erased).issuperset(sketch["sha256"] for sketch in facts["sketches"]):
             altered.add(search)
     for search, rank, seal, *personal in sql.execute(
         "SELECT search, rank, seal, photo, salt, label, shown FROM candidates"

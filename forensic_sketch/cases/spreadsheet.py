@@ -27,11 +27,11 @@ def write_search(search: Search, head: str, path: Path) -> None:
         "notice",
     ]
     about = (search.id, search.case.number if search.case else "", search.outcome, head, LEAD_NOTICE)
-    rows = (
+    rows = [
         (c.rank, c.person, printable(c.photo or ""), c.score, c.verdict.words, c.note, c.remarks, *about)
         for c in search.candidates
-    )
-    _write(path, header, rows)
+    ]
+    _write(path, header, rows or [("",) * (len(header) - len(about)) + about])
 
 
 def write_log(entries: Iterable[Entry], path: Path) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from forensic_sketch.cases import audit, register, saving
+from forensic_sketch.cases import audit, erasure, register, saving
 from forensic_sketch.gallery import integrity
 from forensic_sketch.gallery.database import Database
 
@@ -22,9 +22,10 @@ class Verification:
 
 
 def verify(database: Database, head: str | None) -> Verification:
-    with database.reading() as sql:
+    with database.reading(abandonable=True) as sql:
         # The later checks read what the earlier ones vouch for.
         problems = integrity.problems(sql) or audit.problems(sql, head and head.strip().lower())
         problems = problems or register.problems(sql) + saving.problems(sql)
         now = audit.head(sql)
+    problems = problems or list(filter(None, [erasure.sweep(database)]))
     return Verification(problems, not problems and integrity.mend(database), now)

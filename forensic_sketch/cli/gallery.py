@@ -53,6 +53,7 @@ def remove(
     with opened(folder, must_exist=True) as workspace:
         receipt = workspace.remove(*people or (), photo=photo)
     emit(receipt) if as_json else show(receipt.text)
+    raise typer.Exit(bool(receipt.unfinished))
 
 
 @gallery.command("list")

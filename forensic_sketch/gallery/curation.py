@@ -129,8 +129,7 @@ class Gallery:
             known = files.lookup(sql, path)
             if not known.problem or known.sha256 != file.sha256 or removed.holds(sql, file.sha256, known.key):
                 raise SketchError(f"{file.name} is not a skipped file, or has changed. Import it again.")
-            label = Path(known.key).name.removeprefix("person:") if known.key else printable(path.stem)
-            (photo,) = storing.add(sql, Source(path, label, known.key), reading, known)
+            (photo,) = storing.add(sql, Source(path, printable(path.stem)), reading, known)
             self._log(sql, "import", {"added": 1, "placed": photo}, {})
         return photo
 

@@ -12,10 +12,10 @@ from typing import Any, TypeAlias
 from filelock import BaseFileLock, FileLock
 
 from forensic_sketch.errors import SketchError
-from forensic_sketch.folders import replacing
+from forensic_sketch.folders import DATABASE, replacing
 from forensic_sketch.gallery.location import refuse_network
 
-FILE = "workspace.sqlite"
+FILE = DATABASE
 _APPLICATION_ID = 0x46534B54
 _WAIT_SECONDS = 60
 # MIGRATIONS[n] takes format n to format n + 1.
@@ -33,7 +33,7 @@ class Database:
         self.folder = folder.resolve()
         self.path = self.folder / FILE
         self._idle: list[Sql] = []
-        self._closed = False
+        self._closed = self.is_abandoned = False
         refuse_network(self.folder)
         with self._explained():
             if not self.path.exists():
@@ -44,9 +44,9 @@ class Database:
                 self._migrate(sql)
 
     @contextmanager
-    def reading(self) -> Iterator[Sql]:
+    def reading(self, abandonable: bool = False) -> Iterator[Sql]:
         """One consistent view, whatever others write meanwhile."""
-        with self._connection() as sql, sql:
+        with self._connection(abandonable) as sql, sql:
             sql.execute("BEGIN")
             yield sql
 
@@ -70,7 +70,7 @@ class Database:
     def copy_to(self, path: Path) -> None:
         """A consistent copy, made while the workspace is in use."""
         path.touch(0o600)
-        with self._connection() as sql:
+        with self._connection(abandonable=True) as sql:
             sql.execute("VACUUM INTO ?", (str(path),))
 
     def close(self) -> None:
@@ -104,12 +104,13 @@ class Database:
             sql.execute("PRAGMA journal_mode = WAL")
 
     @contextmanager
-    def _connection(self) -> Iterator[Sql]:
+    def _connection(self, abandonable: bool = False) -> Iterator[Sql]:
         with self._explained():
             sql = None
             with suppress(IndexError):
                 sql = self._idle.pop()
             sql = sql or _connect(self.path)
+            sql.set_progress_handler((lambda: self.is_abandoned) if abandonable else None, 20_000)
             try:
                 yield sql
             finally:
@@ -125,6 +126,8 @@ class Database:
             code = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if code == sqlite3.SQLITE_BUSY:
                 raise self._busy() from error
+            if code == sqlite3.SQLITE_INTERRUPT:
+                raise SketchError("The work was stopped, because the workspace is closing.") from error
             if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
                 raise SketchError(
                     f"The disk that holds {self.folder} is full or failing. Nothing saved before was lost."

@@ -18,6 +18,7 @@ class KnownFile:
     sha256: str | None = None
     key: str | None = None
     problem: str | None = None
+    waiting: str | None = None
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,8 @@ def _common_ending(old: bytes, new: bytes) -> int:
 
 
 def save(sql: Sql, file: KnownFile) -> int:
-    query = """INSERT INTO files VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-        ON CONFLICT (id) DO UPDATE SET path = ?2, stamp = ?3, sha256 = ?4, key = ?5, problem = ?6 RETURNING id"""
+    query = """INSERT INTO files VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (id)
+        DO UPDATE SET path = ?2, stamp = ?3, sha256 = ?4, key = ?5, problem = ?6, waiting = ?7 RETURNING id"""
     return int(column(sql, query, *vars(file).values())[0])
 
 

@@ -3,9 +3,10 @@
 Each batch is one transaction and files keep their order, so a stopped import resumes to the same gallery.
 """
 
+import os
 from collections.abc import Callable, Generator
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from filelock import Timeout
@@ -43,12 +44,12 @@ class ImportResult:
 
 @dataclass(frozen=True)
 class Importer:
-    """`log` is called inside a batch's transaction, with what that batch did."""
+    """`log` is called inside a batch's transaction, with what that batch did and under which of the given paths."""
 
     database: Database
     finder: Finder
     matcher: Matcher
-    log: Callable[[Sql, ImportResult], object]
+    log: Callable[[Sql, ImportResult, list[Path]], object]
     restore_removed: bool = False
 
     def run(self, plan: ImportPlan) -> Job[ImportResult]:
@@ -61,11 +62,15 @@ class Importer:
         def commit(batch: list[tuple[Source, Reading]]) -> None:
             part = ImportResult()
             with self.database.writing() as sql:
-                for source, reading in batch:
-                    self._store(sql, source, reading, part)
+                # The path of someone who was removed may hold their name, so it is not logged.
+                kept = [source.path for source, reading in batch if self._store(sql, source, reading, part)]
+                places = {
+                    *kept,
+                    *(above for folder in {path.parent for path in kept} for above in (folder, *folder.parents)),
+                }
                 is_last = total.added + total.unchanged + len(total.skipped) + len(batch) == len(plan.sources)
                 if part.added or part.updated or part.skipped or is_last:
-                    self.log(sql, part)
+                    self.log(sql, part, [root for root in plan.roots if root in places])
             total.added += part.added
             total.unchanged += part.unchanged
             total.updated += part.updated
@@ -97,22 +102,24 @@ class Importer:
         with self.database.reading() as sql:
             known = files.lookup(sql, path, file.sha256)
             if known.sha256 == file.sha256 and photos.of_file(sql, known.id) and not even_if_held:
-                return Reading(stamp, file.sha256)
-        return read_faces(file, stamp, self.finder, self.matcher)
+                return Reading(stamp, file.sha256, known_as=Path(os.fsdecode(known.path)))
+        return replace(read_faces(file, stamp, self.finder, self.matcher), known_as=Path(os.fsdecode(known.path)))
 
-    def _store(self, sql: Sql, source: Source, reading: Reading, result: ImportResult) -> None:
-        known = files.lookup(sql, source.path, reading.sha256)
+    def _store(self, sql: Sql, source: Source, reading: Reading, result: ImportResult) -> bool:
+        """Returns False for a file that was removed. It works from the reading: a slow share would hold the lock."""
+        known = files.lookup(sql, reading.known_as or source.path)
         if not reading.problem and reading.sha256 == known.sha256 and photos.of_file(sql, known.id):
             result.unchanged += 1
             result.updated += storing.refresh(sql, source, reading, known)
-            return
+            return True
+        marks = (reading.sha256, source.key, removed.path_mark(source.path))
         if self.restore_removed:
-            removed.forget(sql, reading.sha256, source.key)
-        if removed.holds(sql, reading.sha256, source.key, removed.path_mark(source.path) if reading.problem else None):
+            removed.forget(sql, *marks)
+        if removed.holds(sql, *marks):
             # Not even the path is stored, since it may hold the name.
             reason = f"{printable(source.path.name)} was removed from this gallery, and comes back only on request."
             result.skipped.append(Skipped(source.path, reason))
-            return
+            return False
         if not reading.photos and not reading.problem:
             # It was held when it was read, but another copy has claimed that row since.
             reading = self._read(source.path, even_if_held=True)
@@ -122,3 +129,4 @@ class Importer:
         else:
             result.added += 1
             storing.add(sql, source, reading, known)
+        return True

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 
 from forensic_sketch.errors import NoFaceError, SketchError
 from forensic_sketch.faces.geometry import Face
@@ -17,6 +18,7 @@ class Reading:
     """What became of a file. With neither photos nor a problem, its content is already in the gallery.
 
     `faceless` marks the problem of a sound file. Files with any other are tried again at the next import.
+    `known_as` is the path under which the gallery holds this content, if the file has moved from there.
     """
 
     stamp: str | None
@@ -24,6 +26,7 @@ class Reading:
     photos: tuple[NewPhoto, ...] = ()
     problem: str | None = None
     faceless: bool = False
+    known_as: Path | None = None
 
 
 def new_photo(page: Page, face: Face, matcher: Matcher) -> NewPhoto:

@@ -30,7 +30,11 @@ class Totals:
 
 
 def totals(sql: Sql) -> Totals:
-    return Totals(*sql.execute("SELECT people, photos FROM totals").fetchone())
+    """Someone whose only photo has left the gallery is kept for the saved searches that show it, but not counted."""
+    query = """SELECT people - (SELECT count(DISTINCT person) FROM photos AS old INDEXED BY photos_by_file
+        WHERE file IS NULL AND NOT EXISTS (SELECT 1 FROM photos WHERE person = old.person AND file IS NOT NULL)),
+        photos FROM totals"""
+    return Totals(*sql.execute(query).fetchone())
 
 
 def get(sql: Sql, person: int) -> Person:

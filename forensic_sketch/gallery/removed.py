@@ -9,7 +9,7 @@ from forensic_sketch.imaging.walking import printable
 
 
 def path_mark(path: Path) -> str:
-    """Stands for a skipped file, whose content could not be read."""
+    """Holds even when the file is saved again, or cannot be read."""
     return f"path:{printable(path)}"
 
 

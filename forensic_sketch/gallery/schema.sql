@@ -10,9 +10,10 @@ CREATE INDEX people_by_label ON people (label COLLATE NOCASE);
 CREATE TABLE person_keys (key TEXT PRIMARY KEY, person INTEGER NOT NULL REFERENCES people ON DELETE CASCADE);
 CREATE INDEX keys_by_person ON person_keys (person);
 
--- Each source file as last seen. Paths are the file system's bytes. `problem` says why a file was skipped.
+-- Each source file as last seen. Paths are the file system's bytes. `problem` says why a file was skipped,
+-- and `waiting` holds the label and metadata that it will get once it yields a photo.
 CREATE TABLE files (
-    id INTEGER PRIMARY KEY, path BLOB NOT NULL UNIQUE, stamp TEXT, sha256 TEXT, key TEXT, problem TEXT
+    id INTEGER PRIMARY KEY, path BLOB NOT NULL UNIQUE, stamp TEXT, sha256 TEXT, key TEXT, problem TEXT, waiting TEXT
 );
 CREATE INDEX files_by_content ON files (sha256);
 CREATE INDEX skipped_files ON files (path) WHERE problem IS NOT NULL;

@@ -60,6 +60,8 @@ def plan(paths: Sequence[str | Path], table: Table | None, person_per_folder: bo
             raise SketchError(
                 f"{printable(root)} cannot be reached: it does not exist, is offline, or may not be read."
             )
+        if root.resolve() == ignore:
+            raise SketchError(f"{printable(root)} is the workspace itself. Keep the photos in a folder of their own.")
     sources: dict[Path, Source] = {}
     visited = {str(ignore)}
     for root in roots:

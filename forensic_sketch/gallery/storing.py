@@ -1,5 +1,6 @@
 """The last stage of an import: what one file's reading does to the gallery."""
 
+import json
 import os
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from forensic_sketch.gallery.files import KnownFile
 from forensic_sketch.gallery.intake import Reading
 from forensic_sketch.gallery.photos import NewPhoto
 from forensic_sketch.gallery.sources import Source
+from forensic_sketch.gallery.table import Row
 from forensic_sketch.matching.matcher import stacked
 from forensic_sketch.matching.vectors import unit
 
@@ -27,6 +29,7 @@ def add(sql: Sql, source: Source, reading: Reading, known: KnownFile) -> list[in
         refresh(sql, source, reading, known)
         return new
     _retire(sql, old)
+    source = _as_first_described(source, known)
     file = files.save(sql, KnownFile(known.id, os.fsencode(source.path), reading.stamp, reading.sha256, source.key))
     person = people.with_key(sql, source.key) or people.create(sql, source.label, source.key)
     new = [photos.add(sql, person, file, photo) for photo in reading.photos]
@@ -58,8 +61,18 @@ def skip(sql: Sql, source: Source, reading: Reading, known: KnownFile) -> None:
         files.save(sql, replace(known, stamp=None, problem=reading.problem))
         return
     _retire(sql, held)
-    stamp = reading.stamp if reading.faceless else None
-    files.save(sql, KnownFile(known.id, os.fsencode(source.path), stamp, reading.sha256, source.key, reading.problem))
+    stamp, source = reading.stamp if reading.faceless else None, _as_first_described(source, known)
+    waiting = json.dumps([source.label, source.row.values if source.row else {}], ensure_ascii=False)
+    path = os.fsencode(source.path)
+    files.save(sql, KnownFile(known.id, path, stamp, reading.sha256, source.key, reading.problem, waiting))
+
+
+def _as_first_described(source: Source, known: KnownFile) -> Source:
+    """A skipped file that is tried again on its own keeps the person and metadata that its import gave it."""
+    if not known.waiting or source.key or source.row:
+        return source
+    label, values = json.loads(known.waiting)
+    return Source(source.path, label, known.key, Row(0, "", label, values))
 
 
 def _retire(sql: Sql, old: list[int]) -> None:

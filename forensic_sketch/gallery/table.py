@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 
 from forensic_sketch.errors import SketchError
 from forensic_sketch.gallery.values import DateOrder, field_name, is_unknown, iso_dates, tidy, without_unit
+from forensic_sketch.imaging.walking import refuse_database
 
 _FILE_HEADINGS = ("file", "filename", "file_name", "path", "photo", "image")
 _Grid: TypeAlias = list[tuple[int, list[str]]]
@@ -35,7 +36,7 @@ class Table:
 
 
 def read_table(path: str | Path, dates: DateOrder | None = None) -> Table:
-    path = Path(path).absolute()
+    refuse_database(path := Path(path).absolute())
     try:
         grids = _sheets(path) if path.suffix.lower() in (".xlsx", ".xlsm") else _splittings(path)
         # The right separator, or the right sheet, is the one that gives the widest header.

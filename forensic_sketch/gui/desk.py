@@ -33,7 +33,12 @@ class Desk(QObject):
         self._timer.start()
 
     def change(
-        self, work: Callable[[], T], done: Callable[[T], object] | None = None, title: str = "", quick: bool = False
+        self,
+        work: Callable[[], T],
+        done: Callable[[T], object] | None = None,
+        title: str = "",
+        quick: bool = False,
+        failed: Callable[[str], object] | None = None,
     ) -> None:
         """Run work that writes to the workspace. `quick` changes keep their order, and outlive a closing window."""
 
@@ -42,7 +47,7 @@ class Desk(QObject):
             if done:
                 done(result)
 
-        self.jobs.start(work, finished, in_order=quick, title=title)
+        self.jobs.start(work, finished, failed=failed, in_order=quick, title=title)
 
     def refresh(self) -> None:
         self._must_look_again = self._is_looking
@@ -50,10 +55,13 @@ class Desk(QObject):
             self._is_looking = True
             self.jobs.start(self._look, self._announce, failed=self._lose_sight)
 
-    def close(self) -> None:
+    def close(self) -> list[str]:
+        """Returns why any last changes could not be saved."""
         self._timer.stop()
-        self.jobs.close()
+        self.workspace.abandon()
+        unsaved = self.jobs.close()
         self.workspace.close()
+        return unsaved
 
     def _look(self) -> tuple[tuple[int, int], Totals]:
         return self.workspace.cases.latest(), self.workspace.gallery.totals()

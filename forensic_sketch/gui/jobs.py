@@ -28,6 +28,7 @@ class _Ticket:
     stopped: bool = False
     progress: Progress | None = None
     reported_at: float = 0.0
+    unsaved: str = ""
 
 
 class Jobs(QObject):
@@ -78,6 +79,7 @@ class Jobs(QObject):
                 outcome = (failed or self.failed.emit, "Stopped. What was done so far is kept.")
             except Exception as error:
                 outcome = (failed or self.failed.emit, explain(error))
+                ticket.unsaved = outcome[1] * in_order
             self._posted.emit(lambda: self._finish(ticket, *outcome))
 
         (self._queue if in_order else self._pool).submit(run)
@@ -101,14 +103,15 @@ class Jobs(QObject):
         for ticket in [t for t in self._tickets if t.progress and not t.dropped][:1]:
             ticket.stopped = True
 
-    def close(self) -> None:
-        """Stop everything and wait for it."""
+    def close(self) -> list[str]:
+        """Stop everything and wait for it. Returns the errors of the last jobs in order."""
         self._closed = True
         for ticket in self._tickets:
             ticket.dropped = True
         self._pool.shutdown()
         self._queue.shutdown()
-        self._tickets.clear()
+        ended, self._tickets = self._tickets, []
+        return [ticket.unsaved for ticket in ended if ticket.unsaved]
 
     def _deliver(self, call: Callable[[], object]) -> None:
         if not self._closed:

@@ -24,6 +24,7 @@ class Review(QWidget):
         self._desk, self._tone = desk, tone
         self.search: Search | None = None
         self._noted: tuple[int, int] | None = None
+        self._unsaved: dict[tuple[int, int], str] = {}
         self.grid, self.summary = CandidateGrid(), label(wrap=True)
         self.grid.itemSelectionChanged.connect(self._choose)
         self.blind = QCheckBox("Hide names and scores")
@@ -124,10 +125,18 @@ class Review(QWidget):
                 self.step(1)
 
     def save_note(self) -> None:
-        if self._noted and self.note.isModified():
-            (search, rank), note, cases = self._noted, self.note.text(), self._desk.workspace.cases
+        """A note that could not be saved comes back whenever its candidate is chosen, and is then tried again."""
+        if (place := self._noted) and self.note.isModified():
+            note, cases = self.note.text(), self._desk.workspace.cases
             self.note.setModified(False)
-            self._desk.change(lambda: cases.decide(search, rank, note=note), self._update, quick=True)
+            self._unsaved.pop(place, None)
+
+            def keep(cause: str) -> None:
+                self._unsaved[place] = note
+                self._show_note()
+                self._desk.jobs.failed.emit(f"The note on candidate {place[1]} is not saved yet. {cause}")
+
+            self._desk.change(lambda: cases.decide(*place, note=note), self._update, quick=True, failed=keep)
 
     def report(self, kind: str) -> None:
         if not self.search:
@@ -192,16 +201,22 @@ class Review(QWidget):
         self.conclude.setText("Conclude…" if search.leads else "No lead…")
         if before is None or (self.candidate and self.candidate.photo_id != before.photo_id):
             self._choose()
-        elif self.candidate and not self.note.isModified():
-            self.note.setText(self.candidate.note)
+        else:
+            self._show_note()
 
     def _choose(self) -> None:
         self.save_note()
         candidate = self.candidate
         self._noted = (self.search.id, candidate.rank) if self.search and candidate else None
-        self.note.setText(candidate.note if candidate else "")
+        self._show_note()
         self._verdicts.setEnabled(bool(candidate and candidate.photo_id))
         self.chosen.emit(candidate)
+
+    def _show_note(self) -> None:
+        if not self.note.isModified():
+            unsaved = self._unsaved.get(self._noted or (0, 0))
+            self.note.setText(unsaved or (self.candidate.note if self.candidate else ""))
+            self.note.setModified(bool(unsaved))
 
     def _hide_names(self, hidden: bool) -> None:
         self.grid.blind = hidden

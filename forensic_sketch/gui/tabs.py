@@ -53,14 +53,14 @@ class Tabs(QTabWidget):
         self.desk.jobs.start(
             lambda: any(path.is_dir() for path in paths),
             lambda has_folder: self._route(paths, has_folder),
-            in_order=True,
+            key="drop",
         )
 
-    def close_down(self) -> None:
+    def close_down(self) -> list[str]:
         self.search.review.save_note()
         if "Training" in self._made:
             self._made["Training"].close_down()
-        self.desk.close()
+        return self.desk.close()
 
     def _route(self, paths: list[Path], has_folder: bool) -> None:
         here = NAMES[self.currentIndex()]

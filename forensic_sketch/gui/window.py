@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QByteArray, QMimeData, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QImage
-from PySide6.QtWidgets import QApplication, QMainWindow, QProgressBar, QStackedWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox, QProgressBar, QStackedWidget
 
 from forensic_sketch import demo
 from forensic_sketch.cases.search import LEAD_NOTICE
@@ -164,7 +164,10 @@ class Window(QMainWindow):
     def _close_tabs(self) -> None:
         if tabs := self.tabs:
             self.tabs = None
-            tabs.close_down()
+            if unsaved := tabs.close_down():
+                box = QMessageBox(QMessageBox.Icon.Warning, "Not saved", f"The last change was not saved. {unsaved[0]}")
+                box.setTextFormat(Qt.TextFormat.PlainText)
+                box.exec()
             self._pages.removeWidget(tabs)
             tabs.deleteLater()
 

@@ -4,7 +4,7 @@ import io
 from functools import lru_cache
 
 import numpy as np
-from PIL import Image, ImageCms
+from PIL import ExifTags, Image, ImageCms
 
 
 def to_rgb(image: Image.Image) -> np.ndarray:
@@ -31,7 +31,11 @@ def _to_8_bits(image: Image.Image) -> Image.Image:
     values = np.asarray(image, np.float32)
     peak = float(values.max())
     white = next((top for top in (1, 255, 1023, 4095, 65535) if peak <= top), peak)
-    return Image.fromarray((values * (255 / white)).round().clip(0, 255).astype(np.uint8))
+    levels = (values * (255 / white)).round().clip(0, 255).astype(np.uint8)
+    if getattr(image, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation) == 0:  # White is zero.
+        levels = 255 - levels
+    levels[values == image.info.get("transparency")] = 255
+    return Image.fromarray(levels)
 
 
 @lru_cache(maxsize=32)

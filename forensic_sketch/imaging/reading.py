@@ -14,15 +14,16 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+from PIL import Image, PngImagePlugin, UnidentifiedImageError
 
 from forensic_sketch.errors import SketchError
-from forensic_sketch.imaging.colour import to_rgb
-from forensic_sketch.imaging.walking import printable
+from forensic_sketch.imaging.upright import upright
+from forensic_sketch.imaging.walking import printable, refuse_database
 
 MAX_PIXELS = 200_000_000
 MAX_PAGES = 500
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY  # Editors leave megabytes of history in a PNG.
 # Pillow only warns up to twice its limit. `_check_size` refuses those pictures, with the file's name.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 
@@ -34,7 +35,7 @@ if find_spec("pillow_heif"):
     pillow_heif.register_heif_opener()
     _FORMATS.append("HEIF")
 
-_PDF = re.compile(rb"\s*%PDF-")
+_PDF = re.compile(rb"(\xef\xbb\xbf)?\s*%PDF-")
 _NIST = re.compile(rb"1\.0*1:\d+\x1d")
 _HEIC = re.compile(rb"....ftyp(hei[cmsx]|hev[cx]|mif1)", re.DOTALL)
 _PDF_SIDE = 3508  # A4 at 300 dpi
@@ -58,7 +59,7 @@ class ImageFile:
 
     @classmethod
     def read(cls, path: str | Path) -> "ImageFile":
-        path = Path(path)
+        refuse_database(path := Path(path))
         name = printable(path.name)
         try:
             if path.is_dir():
@@ -111,10 +112,8 @@ class ImageFile:
             side = max(image.size)
             if at_least:
                 image.draft(None, (max(1, image.width * at_least // side), max(1, image.height * at_least // side)))
-            image.load()
-            if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
-                ImageOps.exif_transpose(image, in_place=True)
-            return Picture(to_rgb(image), side / max(image.size))
+            reduction = side / max(image.size)
+            return Picture(upright(image), reduction)
 
     @cached_property
     def _face_records(self) -> list[bytes]:
@@ -139,6 +138,7 @@ class ImageFile:
                     raise SketchError(f"{self.name} is protected by a password. Save a copy without one.") from error
                 raise
             try:
+                document.init_forms()  # Or a picture in a form's field is not drawn.
                 yield document
             finally:
                 document.close()

@@ -4,6 +4,9 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from forensic_sketch.errors import SketchError
+from forensic_sketch.folders import DATABASE
+
 _LITTER = {
     "thumbs.db", "ehthumbs.db", "desktop.ini", ".ds_store", ".picasa.ini", ".directory", "__macosx", "@eadir",
     "$recycle.bin", "system volume information", ".trashes", ".spotlight-v100", ".fseventsd", ".thumbnails", ".git",
@@ -13,6 +16,12 @@ _LITTER = {
 def printable(name: str | Path) -> str:
     """A file name as text that can be stored and shown, even if its bytes are in some other encoding."""
     return os.fsencode(name).decode("utf-8", "replace")
+
+
+def refuse_database(path: Path) -> None:
+    """Merely opening and closing a database's file drops this process's locks on it, and data can then be lost."""
+    if (Path(os.path.realpath(path)) if os.path.islink(path) else path).name.startswith(DATABASE):
+        raise SketchError(f"{path.name} is part of a workspace's database, and cannot be used as any other file.")
 
 
 def walk(root: Path, seen: set[str] | None = None) -> Iterator[Path]:

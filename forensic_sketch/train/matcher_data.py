@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from forensic_sketch.faces.alignment import CROP_SIZE, TEMPLATE, View
+from forensic_sketch.faces.alignment import CROP_SIZE, TEMPLATE, View, warp
 from forensic_sketch.faces.geometry import Face, moved, scaling
 from forensic_sketch.train import distortion, drawing
 from forensic_sketch.train.accessories import disguise
@@ -31,6 +31,13 @@ def _swapped(pair: _Pair, donor: _Pair, random: np.random.Generator) -> _Pair:
         for own, other in zip(pair, donor, strict=True)
     )
     return sketch.clip(0, 1), photo.clip(0, 1)
+
+
+def _cropped_tightly(image: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """What alignment makes of a picture that ends at the face's edges."""
+    top, bottom = (random.uniform((0.05, 0.8), (0.36, 1)) * image.shape[0]).astype(int)
+    left, right = (random.uniform((0.03, 0.78), (0.22, 0.97)) * image.shape[1]).astype(int)
+    return warp(image[top:bottom, left:right], np.array([[1.0, 0, left], [0, 1, top]]), image.shape[::-1])
 
 
 class MatcherData:
@@ -102,8 +109,10 @@ class MatcherData:
 
     def _finish(self, image: np.ndarray, field: np.ndarray, random: np.random.Generator) -> np.ndarray:
         image = distortion.warped(image, field + distortion.jitter(random) + distortion.turn(random), self._view)
-        if random.random() < 0.3:
-            # A covered patch, as from a hand, a label or the edge of a tight crop.
+        if random.random() < self._settings.tight_share:
+            image = _cropped_tightly(image, random)
+        elif random.random() < 0.3:
+            # A covered patch, as from a hand or a label.
             (top, left), (height, width) = random.uniform(-0.2, 0.9, 2), random.uniform(0.2, 0.45, 2)
             rows, columns = (np.clip([top, top + height], 0, 1), np.clip([left, left + width], 0, 1))
             (top, bottom), (left, right) = (rows * len(image)).astype(int), (columns * image.shape[1]).astype(int)

@@ -19,6 +19,7 @@ class MatcherSettings:
 
     Where a person has several photos, `own_photo_share` of their sketches are paired with the one drawn from.
     `swap_share` of the people get a band of someone else's face. `band_weight` is for matching on one band alone.
+    `tight_share` of the pictures are cropped to the face.
     """
 
     rate: float = 1e-3
@@ -29,6 +30,7 @@ class MatcherSettings:
     lookalike_share: float = 0.4
     own_photo_share: float = 0.15
     swap_share: float = 0.0
+    tight_share: float = 0.0
     distort: bool = True
     freeze_statistics: bool = False
     triplet_margin: float = 0.1

@@ -1,0 +1,32 @@
+"""An opened image as it is meant to be seen: turned by its tag, and with square pixels."""
+
+from contextlib import suppress
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image
+
+from forensic_sketch.imaging.colour import to_rgb
+
+# For each EXIF orientation: whether rows and columns swap, then the direction of the rows and of the columns.
+_TURNS = {2: (0, 1, -1), 3: (0, -1, -1), 4: (0, -1, 1), 5: (1, 1, 1), 6: (1, 1, -1), 7: (1, -1, -1), 8: (1, -1, 1)}
+
+
+def upright(image: Image.Image) -> np.ndarray:
+    # A fax has twice the resolution across that it has down. Other formats' densities are too often nonsense.
+    across, down = map(float, image.info.get("dpi", (1, 1)) if image.format == "TIFF" else (1, 1))
+    if across != down and _turn(image)[0]:
+        across, down = down, across
+    image.load()  # Pillow turns a TIFF here, and drops its tag.
+    pixels, (swapped, rows, columns) = to_rgb(image), _turn(image)
+    pixels = np.ascontiguousarray((pixels.swapaxes(0, 1) if swapped else pixels)[::rows, ::columns])
+    if min(across, down) >= 50 and 1.05 < max(across, down) / min(across, down) < 4.5:
+        pixels = cv2.resize(pixels, None, fx=max(1, down / across), fy=max(1, across / down))
+    return pixels
+
+
+def _turn(image: Image.Image) -> tuple[int, int, int]:
+    """A viewer shows a picture whose tags cannot be read, and so do we."""
+    with suppress(Exception):
+        return _TURNS[image.getexif()[ExifTags.Base.Orientation]]
+    return 0, 1, 1
