@@ -43,6 +43,8 @@ def main() -> None:
     start = ModelFolder(args.work / "models" / f"matcher-{STAGES[number - 1]}") if number else None
     if start:
         crops = grouped(architectures.load(start), crops, [crop for crop in unseen if crop.name.startswith("lfw")])
+    # A person is drawn as often as they have sketches. CUHK has few people, so its artist would hardly count.
+    crops += [crop for crop in crops if crop.is_sketch and crop.name.startswith("cuhk")] * 3
     task = tasks.build(recipe, start, crops, number, torch.device("cpu"))
     train(task, args.work / "runs" / f"matcher-{args.stage}", recipe.steps, recipe.cooling, seed=number)
 

@@ -72,7 +72,8 @@ def _settings(exhibits: Exhibits, head: str) -> dict[str, str]:
         f"SHA-256 {s.sha256}"
         for s in search.sketches
     ]
-    models = search.models | {"generator": exhibits.generator}
+    is_same = exhibits.generator == search.models["generator"]
+    models = search.models | ({} if is_same else {"picture by": exhibits.generator})
     return {
         "Sketch": "\n".join(sketches),
         "Gallery": f"{search.people:,} people, {search.photos:,} photos. {search.eligible:,} people were searched.",
