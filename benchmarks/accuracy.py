@@ -13,10 +13,11 @@ from forensic_sketch import evaluation
 from forensic_sketch.faces.alignment import AlignedFace
 from forensic_sketch.faces.geometry import MIRROR_ORDER
 from forensic_sketch.gallery.pairing import Item, read_pairs
-from forensic_sketch.matching.accuracy import Accuracy
+from forensic_sketch.matching.accuracy import MISSED, Accuracy
 from forensic_sketch.parallel import ordered_map
 from forensic_sketch.toolkit import Choice, Toolkit
 from forensic_sketch.train import accessories
+from forensic_sketch.trial import trial
 
 PEERS = {"SFace": peers.sface_vectors, "HOG": peers.hog_vectors}
 GENDERS = {"0": "men", "1": "women"}
@@ -43,17 +44,17 @@ class Bench:
     def __init__(self, stack: ExitStack, folder: Path, mirror: bool = False) -> None:
         items = read_pairs(folder)
         toolkits = (Toolkit(Choice()), Toolkit(Choice.default()))
-        self.trials = [stack.enter_context(evaluation.trial(toolkit, items)) for toolkit in toolkits]
-        for trial in self.trials:
-            trial.add_photos(mirror, None)
+        self.trials = [stack.enter_context(trial(toolkit, items)) for toolkit in toolkits]
+        for gallery in self.trials:
+            gallery.add_photos(mirror, None)
         sketches, self.photos = ([item for item in items if item.is_sketch == side] for side in (True, False))
         self.sketches = dict(zip((item.path for item in sketches), aligned(sketches), strict=True))
         faces = [mirrored(face) if face and mirror else face for face in aligned(self.photos)]
         self.vectors = {name: embed(faces) for name, embed in PEERS.items()}
 
     def add_distractors(self, folder: Path) -> None:
-        for trial in self.trials:
-            trial.add_distractors(folder, None)
+        for gallery in self.trials:
+            gallery.add_distractors(folder, None)
         others = [Item(path, False, str(path), str(path.parent), {}) for path in sorted(folder.glob("*/*"))]
         faces = aligned(others)
         self.photos += others
@@ -66,10 +67,11 @@ class Bench:
         columns = [
             list(
                 ordered_map(
-                    lambda pair, t=trial: t.rank(*pair, without_own) if pair[1] else 51, zip(items, faces, strict=True)
+                    lambda pair, t=gallery: t.rank(*pair, without_own) if pair[1] else MISSED,
+                    zip(items, faces, strict=True),
                 )
             )
-            for trial in self.trials
+            for gallery in self.trials
         ]
         for name, embed in PEERS.items():
             columns.append(peers.ranks(embed(faces) @ self.vectors[name].T, items, self.photos, without_own))

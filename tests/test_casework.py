@@ -187,6 +187,34 @@ def test_a_removed_person_leaves_no_trace_through_a_split_a_query_or_a_later_imp
     assert not empty.verify().problems
 
 
+def test_a_removal_takes_every_form_of_the_name_and_no_everyday_word(empty, tmp_path):
+    files = {"Yolanda Vex/vex_yolanda.jpg": 1, "x/b.jpg": 2, "x/c.jpg": 3, "x/2024.jpg": 4}
+    folder = folder_of(tmp_path / "photos", files)
+    (folder / "x" / "d.jpg").touch()
+    (tmp_path / "t.csv").write_text(
+        "file,person,first_name,last_name,offence,day\nvex_yolanda,John Smith,Will,Brown,armed robbery,2020-03-04\n"
+        "b,John Smith Jr,,,,\nd,Dora,,,,2020-03-04\n"
+    )
+    empty.import_photos([folder / "Yolanda Vex", folder / "x"], tmp_path / "t.csv")
+    search = empty.search(sketch(2))
+    innocent = "Brown eyes, will ask John Smith Jr about the armed robbery of 2024-05-06"
+    empty.cases.conclude(search.id, f"{innocent}. Not Smith, John or Will Brown.")
+    empty.remove("John Smith", "2024")
+    assert empty.cases.search(search.id).conclusion == f"{innocent}. Not (removed) or (removed)."
+    assert b"olanda" not in everything_in(empty)
+    shutil.copy(photo(5), folder / "x" / "d.jpg")
+    assert empty.import_photos(folder / "x" / "d.jpg").added == 1 and empty.gallery.person("Dora")
+
+
+def test_an_earlier_crop_of_a_photo_follows_it_through_a_split_and_is_removed_with_it(workspace):
+    search = workspace.search(sketch(1))
+    shown = search.candidates[0].photo_id
+    opened = workspace.open_sketch(workspace.gallery.source(shown))
+    workspace.gallery.split([workspace.gallery.realign(shown, opened)], "Someone else")
+    assert workspace.remove("Someone else").searches_blanked == 1
+    assert workspace.gallery.faces([shown]) == {}
+
+
 def test_a_wipe_that_has_to_wait_is_on_the_receipt_and_is_done_later(workspace, monkeypatch):
     def no_room(_):
         raise SketchError("The disk is full.")
@@ -206,8 +234,9 @@ def test_the_csv_of_an_empty_list_still_says_what_it_is(empty, tmp_path):
 
 def test_a_legal_hold_blocks_a_removal_and_says_so(workspace, reviewed):
     workspace.cases.save("27/0041", hold=True)
-    with pytest.raises(SketchError, match="case 27/0041 is on legal hold"):
-        workspace.remove("Demo 01")
+    for removal in ({}, *({"photo": held.id} for held in workspace.gallery.person("Demo 01").photos)):
+        with pytest.raises(SketchError, match="case 27/0041 is on legal hold"):
+            workspace.remove("Demo 01", **removal)
     assert workspace.cases.search(reviewed.id).candidates == reviewed.candidates
     workspace.cases.save("27/0041", hold=False)
     assert workspace.remove("Demo 01").photos == 2

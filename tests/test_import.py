@@ -106,6 +106,13 @@ def test_a_folder_that_moved_is_recognised(empty, tmp_path, per_folder):
     assert empty.search(sketch(3)).candidates[0].photo == tmp_path / "F" / "photos" / "y" / "a.jpg"
 
 
+def test_a_renamed_file_is_still_one_photo(empty, tmp_path):
+    empty.import_photos(folder := folder_of(tmp_path / "photos", {"a.jpg": 1}))
+    (folder / "a.jpg").rename(folder / "b.jpg")
+    empty.import_photos(folder)
+    assert [photo.path.name for person in empty.gallery.people() for photo in person.photos] == ["b.jpg"]
+
+
 def test_a_person_value_joins_photos_across_imports(empty, tmp_path):
     for year, number in ((2003, 1), (2004, 21)):
         folder = folder_of(tmp_path / str(year), {f"{year}.jpg": number})

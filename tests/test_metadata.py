@@ -56,6 +56,11 @@ def test_numbers_as_people_type_them_can_be_filtered(empty, tmp_path, heights):
     assert counts == [1, 1, 2]
 
 
+def test_a_row_of_data_is_not_taken_for_the_header_nor_a_name_for_an_unknown(tmp_path):
+    path = table(tmp_path, ",file,kind,up to date\n0,a.jpg,photo,Na\n")
+    assert rows(path) == [("a.jpg", "", {"kind": "photo", "up_to_date": "Na"})]
+
+
 def test_a_workbook_keeps_leading_zeros_and_dates(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Notes on this export"])
@@ -68,7 +73,7 @@ def test_a_workbook_keeps_leading_zeros_and_dates(tmp_path):
         ["b.jpg", "李明", "0042", "1975-11-02"],
     ):
         sheet.append(cells)
-    sheet["C4"].number_format = "000"
+    sheet["C4"].number_format = "000;@"
     book.save(tmp_path / "table.xlsx")
     assert rows(tmp_path / "table.xlsx") == EXPECTED
 

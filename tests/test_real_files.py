@@ -121,6 +121,7 @@ VARIANTS = {
     "tight.png": lambda im: saved(im.crop((48, 70, 160, 212)), "PNG"),
     "booking.eft": booking,
     "fax.tif": lambda im: saved(im.resize((832, 423)), "TIFF", dpi=(204, 98)),
+    "wrong-density.tif": lambda im: saved(im, "TIFF", dpi=(72, 300)),
     "bad-exif.png": lambda im: saved(im, "PNG", exif=b"Exif\0\0not tags at all"),
     "marked.pdf": lambda im: b"\xef\xbb\xbf" + saved(im, "PDF"),
     "sixteen-bit-transparent.png": lambda im: saved(

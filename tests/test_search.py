@@ -127,7 +127,7 @@ def test_an_index_of_many_shards_finds_what_one_would(empty):
         sql.execute("INSERT INTO people VALUES (1, '')")
         sql.execute("INSERT INTO files (id, path) VALUES (1, x'00')")
         for photo_id, vector in zip(ids.tolist(), vectors, strict=True):
-            sql.execute("INSERT INTO photos VALUES (?, 1, 1, 0, 1)", (photo_id,))
+            sql.execute("INSERT INTO photos VALUES (?, 1, 1, 0, 1, NULL)", (photo_id,))
             photos.add_embedding(sql, photo_id, matcher.tag, Embedding(vector.tobytes(), b""))
         found = index.Index(empty._database, matcher.tag).nearest(sql, query, 120, ids[::3])
     order = ids[np.argsort(-(vectors @ query))]

@@ -1,11 +1,13 @@
 """Removing people or photos from everything that a workspace holds, while the audit chain stays whole."""
 
+import json
 import os
 from dataclasses import dataclass
 from pathlib import Path
 
 from forensic_sketch.cases import audit, register
 from forensic_sketch.cases.redaction import Redactor
+from forensic_sketch.cases.search import REMOVED
 from forensic_sketch.errors import SketchError
 from forensic_sketch.gallery import files, removed
 from forensic_sketch.gallery.database import Database, Sql, among, column, set_setting, setting
@@ -52,12 +54,12 @@ class Receipt:
 
 def erase(sql: Sql, people: list[int], photos: list[int]) -> Receipt:
     """Delete the rows. Their bytes last until `sweep` has run."""
-    photos = sorted({*photos, *column(sql, f"SELECT id FROM photos WHERE person {_IN}", among(people))})
     query = f"SELECT DISTINCT person FROM photos WHERE id {_IN}"
+    owners = sorted({*people, *column(sql, query, among(photos))})
     spared = f"SELECT 1 FROM photos WHERE person = ? AND file IS NOT NULL AND id NOT {_IN}"
-    emptied = [p for p in column(sql, query, among(photos)) if not column(sql, spared, p, among(photos))]
-    people = sorted({*people, *emptied})
-    photos = sorted({*photos, *column(sql, f"SELECT id FROM photos WHERE person {_IN}", among(people))})
+    people = sorted({*people, *(owner for owner in owners if not column(sql, spared, owner, among(photos)))})
+    query = f"SELECT id FROM photos WHERE person {_IN} OR successor {_IN}"
+    photos = sorted({*photos, *column(sql, query, among(people), among(photos))})
 
     # A photo that was split off to someone else is still listed under the old name.
     query = f"SELECT search, rank FROM candidates WHERE photo {_IN} OR json_extract(shown, '$.person') {_IN}"
@@ -67,6 +69,9 @@ def erase(sql: Sql, people: list[int], photos: list[int]) -> Receipt:
     queries = sorted(set(column(sql, query, among(photos))))
     redactor = Redactor.of(sql, people, photos)
     rewritten, touched = _rewrite_log(sql, set(places), queries, redactor)
+    # A review shows all of a candidate's photos, so a hold covers them all.
+    query = f"SELECT DISTINCT search FROM candidates JOIN photos ON id = photo WHERE person {_IN}"
+    touched += [register.of_search(sql, search) for search in column(sql, query, among(owners))]
     if numbers := sorted({case.number for case in touched if case and case.hold}):
         raise SketchError(f"Nothing was removed: case {', '.join(numbers)} is on legal hold and records that person.")
     for case in register.find(sql):
@@ -119,13 +124,16 @@ def _delete(sql: Sql, people: list[int], photos: list[int], redactor: Redactor) 
     keys = column(sql, f"SELECT key FROM person_keys WHERE person {_IN}", among(people))
     query = f"SELECT id, sha256, path FROM files WHERE id IN (SELECT file FROM photos WHERE id {_IN})"
     own = sql.execute(query, (among(photos),)).fetchall()
-    query = "SELECT id, sha256, path, key, waiting FROM files WHERE problem IS NOT NULL AND waiting IS NOT NULL"
-    for *file, key, waiting in sql.execute(query).fetchall():
-        about = f"{Path(*Path(os.fsdecode(file[2])).parts[-2:])} {waiting}"
-        if key in keys or redactor.text(about) != about:
+    hashes, barred = [sha256 for _, sha256, _ in own], [path for *_, path in own]
+    for *file, key, waiting in sql.execute(
+        "SELECT id, sha256, path, key, waiting FROM files WHERE waiting NOTNULL"
+    ).fetchall():
+        # A skipped file that only mentions the name may be someone else's. It is forgotten, but not barred.
+        is_theirs = key in keys or redactor.text(json.loads(waiting)[0]).rstrip("0123456789 _-") == REMOVED
+        if is_theirs or redactor.text(about := f"{os.fsdecode(file[2])} {waiting}") != about:
             own.append(file)
-    hashes = [sha256 for _, sha256, _ in own]
-    removed.remember(sql, [*keys, *hashes, *(removed.path_mark(Path(os.fsdecode(path))) for *_, path in own)])
+            barred += [file[2]] * is_theirs
+    removed.remember(sql, [*keys, *hashes, *(removed.path_mark(Path(os.fsdecode(path))) for path in barred)])
     sql.execute(f"DELETE FROM photos WHERE id {_IN}", (among(photos),))
     sql.execute(f"DELETE FROM people WHERE id {_IN}", (among(people),))
     sql.execute(f"UPDATE files SET key = NULL WHERE key {_IN}", (among(keys),))

@@ -1,16 +1,25 @@
-"""Finding the texts that single out people who are being removed, and taking them out of other text."""
+"""Finding the texts that single out people who are being removed, and taking them out of other text.
+
+Redaction cannot be undone, so a text counts only if it is unlikely to stand in a note for some other reason.
+"""
 
 import os
 import re
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import permutations
+from pathlib import Path
 from typing import Any
 
 from forensic_sketch.cases.search import REMOVED
 from forensic_sketch.gallery.database import Sql, among, column
-from forensic_sketch.gallery.values import folded
+from forensic_sketch.gallery.values import as_number, folded
 
 _IN = "IN (SELECT value FROM json_each(?))"
 _NAME_FIELD = re.compile(r"name|alias|aka\b")
+_BETWEEN_WORDS = r"[\s_,-]+"
+_DATE = re.compile(r"(19|20)\d\d(-\d\d-\d\d)?")
+_RARE_WORD = 7  # letters. A shorter name, such as Will or Brown, is often an everyday word.
 # A letter or digit of a script that puts spaces between its words.
 _SPACED = r"[^\W_\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
 # These are the workspace's own business, and name no person of the gallery.
@@ -22,14 +31,25 @@ class Redactor:
     """Matches whole names, in any letter case and with any separator between their words."""
 
     _pattern: re.Pattern[str]
+    _filter_values: set[str]
 
     @classmethod
     def of(cls, sql: Sql, people: list[int], photos: list[int]) -> "Redactor":
-        names = sorted(_names(sql, people, photos), key=len, reverse=True)
-        return cls(re.compile("|".join(map(_whole, names)) or "(?!)", re.IGNORECASE))
+        theirs = column(sql, f"SELECT id FROM photos WHERE person {_IN}", among(people))
+        labels, (telling, name_parts) = _labels(sql, people, theirs), _values(sql, theirs)
+        query = f"SELECT folded FROM facts WHERE folded {_IN} AND photo NOT {_IN}"
+        shared = set(column(sql, query, among(map(folded, labels | telling | name_parts)), among(theirs)))
+        names = {name for name in labels | telling if folded(name) not in shared} | _paths(sql, photos)
+        names = {name for name in names if len(name) >= (4 if name.isascii() else 2) and not _DATE.fullmatch(name)}
+        theirs_alone = _alternatives(names | {_surname_first(name) for name in names & labels})
+        # The label of someone who stays, such as a "Jr", is matched first and kept.
+        sql.create_function("mentions", 1, lambda label: bool(re.search(theirs_alone, label, re.IGNORECASE)))
+        kept = column(sql, f"SELECT DISTINCT label FROM people WHERE id NOT {_IN} AND mentions(label)", among(people))
+        pattern = re.compile(f"({_alternatives(set(kept))})|{theirs_alone}", re.IGNORECASE)
+        return cls(pattern, set(map(folded, names | name_parts)) - shared)
 
     def text(self, text: str) -> str:
-        return self._pattern.sub(REMOVED, text)
+        return self._pattern.sub(lambda match: match[1] or REMOVED, text)
 
     def details(self, details: dict[str, Any]) -> dict[str, Any]:
         """An audit entry's. A filter is blanked only if the name is its whole value."""
@@ -37,33 +57,60 @@ class Redactor:
         for key, value in details.items():
             if key == "where":
                 parts = (condition.partition("=") for condition in value)
-                result[key] = [f"{k}={REMOVED if self._pattern.fullmatch(v.strip()) else v}" for k, _, v in parts]
+                result[key] = [f"{k}={REMOVED if folded(v) in self._filter_values else v}" for k, _, v in parts]
             elif key not in _NEVER_REWRITTEN:
                 result[key] = self.text(value) if isinstance(value, str) else list(map(self.text, value))
         return result
 
 
+def _labels(sql: Sql, people: list[int], photos: list[int]) -> set[str]:
+    keys = column(sql, f"SELECT key FROM person_keys WHERE person {_IN} AND key LIKE 'person:%'", among(people))
+    labels = column(sql, f"SELECT label FROM people WHERE id {_IN}", among(people))
+    labels += column(sql, f"SELECT label FROM candidates WHERE photo {_IN}", among(photos))
+    return {*labels, *(key.removeprefix("person:") for key in keys)}
+
+
+def _values(sql: Sql, photos: list[int]) -> tuple[set[str], set[str]]:
+    """Full names, rare names, and values with digits such as a booking number or an address. Then every name."""
+    telling, names = set(), defaultdict(list)
+    for photo, field, value in sql.execute(
+        f"SELECT photo, field, value FROM facts WHERE photo {_IN}", (among(photos),)
+    ):
+        if is_name := _NAME_FIELD.search(field):
+            names[photo].append(value)
+        is_code = len(value) >= 6 and re.search(r"\d", value) and (value.isdigit() or as_number(value) is None)
+        if is_code or (is_name and len(value) >= _RARE_WORD):
+            telling.add(value)
+    full = {" ".join(order) for parts in names.values() for count in (2, 3) for order in permutations(parts, count)}
+    return telling | full, {part for parts in names.values() for part in parts}
+
+
+def _paths(sql: Sql, photos: list[int]) -> set[str]:
+    """The files' paths, and those of their stems and folders that read as a full name and are in no other path."""
+    files = f"(SELECT file FROM photos WHERE id {_IN} AND file IS NOT NULL)"
+    paths = [
+        Path(os.fsdecode(path)) for path in column(sql, f"SELECT path FROM files WHERE id IN {files}", among(photos))
+    ]
+    parts = {
+        part
+        for path in paths
+        for part in (path.stem, path.parent.name)
+        if re.search(r"[^\W\d_]{2}[ _,-]+[^\W\d_]{2}", part)
+    }
+    others = f"SELECT 1 FROM files WHERE instr(path, ?) AND problem IS NULL AND id NOT IN {files} LIMIT 1"
+    return {part for part in parts if not column(sql, others, os.fsencode(part), among(photos))} | set(map(str, paths))
+
+
+def _surname_first(name: str) -> str:
+    *given, last = re.split(_BETWEEN_WORDS, name)
+    return " ".join([last, *given]) if last.isalpha() else name
+
+
+def _alternatives(names: set[str]) -> str:
+    return "|".join(map(_whole, sorted(filter(None, names), key=len, reverse=True))) or "(?!)"
+
+
 def _whole(name: str) -> str:
-    words = r"[\s_-]+".join(map(re.escape, re.split(r"[\s_-]+", name)))
+    words = _BETWEEN_WORDS.join(map(re.escape, re.split(_BETWEEN_WORDS, name)))
     start, end = (bool(re.match(_SPACED, letter)) for letter in (name[0], name[-1]))
     return f"(?<!{_SPACED})" * start + words + f"(?!{_SPACED})" * end
-
-
-def _names(sql: Sql, people: list[int], photos: list[int]) -> set[str]:
-    """Labels, paths and telling metadata, but nothing that someone who stays has as a label or a value."""
-    theirs = among(column(sql, f"SELECT id FROM photos WHERE person {_IN}", among(people)))
-    keys = column(sql, f"SELECT key FROM person_keys WHERE person {_IN} AND key LIKE 'person:%'", among(people))
-    names = {key.removeprefix("person:") for key in keys}
-    names.update(column(sql, f"SELECT label FROM people WHERE id {_IN}", among(people)))
-    names.update(column(sql, f"SELECT label FROM candidates WHERE photo {_IN}", theirs))
-    for field, value in sql.execute(f"SELECT field, value FROM facts WHERE photo {_IN}", (theirs,)):
-        # Another single word, such as a rare hair colour, is too likely to be in a note for its own reasons.
-        if _NAME_FIELD.search(field) or (len(value) >= 6 and not value.isalpha()):
-            names.add(value)
-    query = f"SELECT folded FROM facts WHERE folded {_IN} AND photo NOT {_IN}"
-    shared = set(column(sql, query, among(map(folded, names)), theirs))
-    query = f"SELECT label FROM people WHERE label COLLATE NOCASE {_IN} AND id NOT {_IN}"
-    shared.update(map(folded, column(sql, query, among(names), among(people))))
-    paths = column(sql, f"SELECT path FROM files WHERE id IN (SELECT file FROM photos WHERE id {_IN})", among(photos))
-    telling = {name for name in names if len(name) >= (4 if name.isascii() else 2) and folded(name) not in shared}
-    return telling | set(map(os.fsdecode, paths))

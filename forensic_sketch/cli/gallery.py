@@ -20,7 +20,7 @@ Who = Annotated[str, Argument(metavar="PERSON", help="A label, or an id written 
 
 @app.command("import")
 def import_photos(
-    paths: Annotated[list[Path], Argument(metavar="PATH...", readable=False)],
+    paths: Annotated[list[str], Argument(metavar="PATH...")],
     metadata: Metadata = None,
     person_per_folder: Annotated[bool, Option("--person-per-folder", help="A folder's photos are one person.")] = False,
     dates: DateOrder = None,

@@ -1,6 +1,7 @@
 """The `forensic-sketch` program: its commands, and the one place where an error becomes an exit status."""
 
 import os
+import signal
 import sys
 from typing import Annotated
 
@@ -33,6 +34,8 @@ def _options(version: Annotated[bool, typer.Option("--version", help="Print the 
 
 def _with_command(arguments: list[str]) -> list[str]:
     """No command means the window. A word that names no file is left to be refused as a mistyped command."""
+    if arguments[:1] == ["--workspace"] and len(arguments) > 2 and arguments[2] != "--workspace":
+        return _with_command(arguments[2:]) + arguments[:2]
     first = arguments[0] if arguments else "--workspace"
     if first in typer.main.get_group(app).commands:
         return arguments
@@ -41,8 +44,12 @@ def _with_command(arguments: list[str]) -> list[str]:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Unwinding lets a job save its work, and clear away scratch files that hold faces.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         app(_with_command(sys.argv[1:] if arguments is None else arguments), prog_name="forensic-sketch")
     except Exception as error:
         say(explain(error))
         sys.exit(1)
+    finally:
+        signal.signal(signal.SIGTERM, before)

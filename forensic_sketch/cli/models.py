@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from forensic_sketch.cli.options import Folder, Json, opened
-from forensic_sketch.cli.output import emit, progress, show, table
+from forensic_sketch.cli.output import done, emit, progress, table
 
 app, models = typer.Typer(), typer.Typer(help="Packs and trained models.", no_args_is_help=True)
 app.add_typer(models, name="models")
@@ -34,6 +34,7 @@ def install(
     name: str,
     source: Annotated[Path | None, Option("--from", metavar="DIR", help="Install from here, with no download.")] = None,
     folder: Folder = None,
+    as_json: Json = False,
 ) -> None:
     """Install a pack by its name, or a trained model or ONNX recogniser under a name of your choice."""
     from forensic_sketch import installing
@@ -41,7 +42,7 @@ def install(
     with progress() as watch:
         kind = installing.install(name, source, watch).kind
     advice = f" Choose it with: forensic-sketch models use '{name}'" if name != "sface" and kind != "trunk" else ""
-    show(f"{name} is installed.{advice}")
+    done(f"{name} is installed.{advice}", as_json)
 
 
 @models.command()
@@ -49,18 +50,19 @@ def use(
     name: str,
     kind: Annotated[str | None, Option(help="With 'built-in': finder, matcher, recogniser or generator.")] = None,
     folder: Folder = None,
+    as_json: Json = False,
 ) -> None:
     """Choose a model for the workspace, and embed the gallery again if need be. 'built-in' goes back."""
     with opened(folder) as workspace, progress() as watch:
         workspace.models.use(name, kind, watch)
         choice = workspace.models.choice
-    show("In use: " + ", ".join(f"{kind} {name}" for kind, name in vars(choice).items()))
+    done("In use: " + ", ".join(f"{kind} {name}" for kind, name in vars(choice).items()), as_json)
 
 
 @models.command()
-def remove(name: str, folder: Folder = None) -> None:
+def remove(name: str, folder: Folder = None, as_json: Json = False) -> None:
     """Uninstall a model that no workspace has chosen."""
     from forensic_sketch.gallery.choice import remove_model
 
     remove_model(name, *filter(None, [folder]))
-    show(f"{name} was removed.")
+    done(f"{name} was removed.", as_json)

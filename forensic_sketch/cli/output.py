@@ -30,6 +30,10 @@ def emit(value: object) -> None:
     print(json.dumps(value, default=_plain), flush=True)
 
 
+def done(message: str, as_json: bool) -> None:
+    emit({"message": message}) if as_json else show(message)
+
+
 def _plain(value: Any) -> Any:
     if is_dataclass(value) and not isinstance(value, type):
         return asdict(value)

@@ -51,7 +51,9 @@ def search(
     sketches: Sketches,
     top: Annotated[int, Option(min=1, help="How many people to list.")] = 50,
     case: Annotated[str | None, Option(metavar="ID", help="The case, which is created on first use.")] = None,
-    where: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="A filter. VALUE may be LOW..HIGH.")] = None,
+    where: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="Repeat it for more. VALUE may be LOW..HIGH.")
+    ] = None,
     incident_date: Annotated[datetime | None, Option(formats=["%Y-%m-%d"], help="The day for 'age' filters.")] = None,
     drop_unknown: Annotated[bool, Option("--drop-unknown", help="Leave out people with an unknown value.")] = False,
     together: Annotated[bool, Option("--together", help="The sketches are of one suspect: search once.")] = False,
@@ -84,11 +86,16 @@ def search(
 
 
 @app.command()
-def landmarks(images: Annotated[list[str], Argument(metavar="IMAGE...")], as_json: Json = False) -> None:
+def landmarks(
+    images: Annotated[list[str], Argument(metavar="IMAGE...")], folder: Folder = None, as_json: Json = False
+) -> None:
     """Find the faces in each image, the main one first, with their 68 landmarks."""
     from forensic_sketch.toolkit import Choice, Toolkit
 
     toolkit, failed = Toolkit(Choice()), False
+    if folder:  # It may have chosen the `fan` pack.
+        with opened(folder) as workspace:
+            toolkit = workspace.models.toolkit
     for image in images:
         try:
             found = toolkit.faces(image)
@@ -134,6 +141,8 @@ def synthesize(
         toolkit = workspace.models.toolkit
         generator = Generator(ModelFolder(model)) if model else toolkit.generator
         generator = generator.reversed() if reverse else generator
+        if tone not in generator.tones:
+            raise typer.BadParameter(f"Choose from: {', '.join(generator.tones)}.", param_hint="--tone")
         for name in sketches:
             try:
                 sketch, stem = _open(toolkit, name), Path(name).stem

@@ -36,6 +36,7 @@ def evaluate(
 ) -> None:
     """Measure accuracy with the workspace's models. Its gallery is not used."""
     from forensic_sketch.evaluation import Protocol
+    from forensic_sketch.folders import replacing
     from forensic_sketch.imaging.writing import png
     from forensic_sketch.matching.accuracy import RANKS
     from forensic_sketch.matching.plot import match_curve
@@ -52,7 +53,8 @@ def evaluate(
             ((name, a.sketches, *a.ranks.values()) for name, a in result.rows.items()),
         )
     if plot:
-        plot.write_bytes(png(match_curve(result.accuracy.curve)))
+        with replacing(plot) as partial:
+            partial.write_bytes(png(match_curve(result.accuracy.curve)))
 
 
 @app.command()

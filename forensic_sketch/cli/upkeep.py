@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from forensic_sketch.cli.options import Folder, Json, opened
-from forensic_sketch.cli.output import emit, progress, say, show
+from forensic_sketch.cli.output import done, emit, progress, say, show
 
 app = typer.Typer()
 
@@ -28,20 +28,20 @@ def verify(
 
 
 @app.command()
-def backup(file: Path, folder: Folder = None) -> None:
+def backup(file: Path, folder: Folder = None, as_json: Json = False) -> None:
     """Copy the workspace, while it is in use, to one file."""
     with opened(folder, must_exist=True) as workspace, progress() as watch:
         workspace.back_up(file, watch)
-    show(f"{file} was written. It holds personal data, and is not encrypted.")
+    done(f"{file} was written. It holds personal data, and is not encrypted.", as_json)
 
 
 @app.command()
-def restore(file: Path, folder: Folder = None) -> None:
+def restore(file: Path, folder: Folder = None, as_json: Json = False) -> None:
     """Make a new workspace from a backup."""
     from forensic_sketch.workspace import Workspace
 
     with Workspace.restore(file, folder) as workspace:
-        show(f"{workspace.folder} was restored, with {workspace.gallery.totals().people:,} people.")
+        done(f"{workspace.folder} was restored, with {workspace.gallery.totals().people:,} people.", as_json)
 
 
 @app.command()

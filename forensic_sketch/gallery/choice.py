@@ -22,6 +22,7 @@ class Models:
     def __init__(self, database: Database, log: Log) -> None:
         self._database, self._log = database, log
         self._toolkit: Toolkit | None = None
+        self._note_use()  # The workspace may have moved.
 
     @property
     def choice(self) -> Choice:
@@ -79,14 +80,19 @@ class Models:
 
     def adopt(self, names: dict[str, str]) -> None:
         """After a restore: make this computer's installed models, by kind, stand for the ones in the backup."""
-        for name in set(names.values()) - {BUILT_IN}:
-            library.note_user(name, self._database.folder)
         current = vars(self.choice)
         with self._database.writing() as sql:
             for kind, name in names.items():
                 set_setting(sql, f"previous {kind}", None)
                 if name != current[kind]:
                     set_setting(sql, kind, name)
+        self._note_use()
+
+    def _note_use(self) -> None:
+        with self._database.reading() as sql:
+            names = set(_chosen(sql).values()) - {BUILT_IN}
+        for name in filter(library.is_installed, names):
+            library.note_user(name, self._database.folder)
 
     def _note(self, sql: Sql, toolkit: Toolkit) -> None:
         """Log the models. The vectors of the ones before are kept, so that going back is quick."""

@@ -37,7 +37,7 @@ def stamp_of(path: Path) -> str | None:
 
 
 def lookup(sql: Sql, path: Path, sha256: str | None = None) -> KnownFile:
-    """The file at this path, or one with this name and content that has moved here, or else a blank."""
+    """The file at this path, or one with this content that has moved or been renamed to it, or else a blank."""
     here = os.fsencode(path)
     if row := sql.execute("SELECT * FROM files WHERE path = ?", (here,)).fetchone():
         return KnownFile(*row)
@@ -49,7 +49,7 @@ def lookup(sql: Sql, path: Path, sha256: str | None = None) -> KnownFile:
 def _has_moved(old: bytes, new: bytes) -> bool:
     """The old path may be another system's, or another route to the same folder."""
     if old.replace(b"\\", b"/").rsplit(b"/", 1)[-1] != os.path.basename(new):
-        return False
+        return os.path.dirname(old) == os.path.dirname(new) and not os.path.exists(old)
     return not os.path.exists(old) or os.path.samefile(os.path.dirname(old), os.path.dirname(new))
 
 

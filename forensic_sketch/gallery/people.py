@@ -7,6 +7,7 @@ from forensic_sketch.gallery import photos
 from forensic_sketch.gallery.database import Sql, among, column
 from forensic_sketch.gallery.photos import Photo
 from forensic_sketch.gallery.values import folded
+from forensic_sketch.imaging.walking import printable
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ def resolve(sql: Sql, name: str | int) -> int:
     """The one person whom a label, an id or '#id' names."""
     if isinstance(name, int):
         return get(sql, name).id
+    name = printable(name)
     found = column(sql, "SELECT id FROM people WHERE label = ?1 COLLATE NOCASE AND label = ?1 ORDER BY id", name)
     if name.startswith("#") and name[1:].isdecimal() and len(name) < 18:
         found = sorted({*found, *column(sql, "SELECT id FROM people WHERE id = ?", int(name[1:]))})

@@ -111,6 +111,7 @@ def replace(sql: Sql, photo: int, new: NewPhoto) -> int:
         raise SketchError(f"Photo #{photo} is no longer in the gallery.")
     successor = add(sql, row[0], row[1], new)
     sql.execute("UPDATE facts SET photo = ? WHERE photo = ?", (successor, photo))
+    sql.execute("UPDATE photos SET successor = ?1 WHERE id = ?2 OR successor = ?2", (successor, photo))
     retire(sql, photo)
     return successor
 

@@ -18,14 +18,17 @@ CREATE TABLE files (
 CREATE INDEX files_by_content ON files (sha256);
 CREATE INDEX skipped_files ON files (path) WHERE problem IS NOT NULL;
 
--- A photo with no file has left the gallery, and is kept only because a saved search shows it.
+-- A photo with no file has left the gallery, and is kept only because a saved search shows it. If another crop of
+-- the same picture took its place, that is its `successor`, whose person it follows.
 CREATE TABLE photos (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     person INTEGER NOT NULL REFERENCES people,
     file INTEGER REFERENCES files,
     page INTEGER NOT NULL,
-    faces INTEGER NOT NULL
+    faces INTEGER NOT NULL,
+    successor INTEGER
 );
+CREATE INDEX photos_by_successor ON photos (successor) WHERE successor IS NOT NULL;
 CREATE INDEX photos_by_person ON photos (person, file);
 CREATE INDEX photos_by_file ON photos (file);
 
@@ -67,7 +70,10 @@ END;
 CREATE TABLE totals (people INTEGER NOT NULL, photos INTEGER NOT NULL, revision INTEGER NOT NULL);
 INSERT INTO totals VALUES (0, 0, 0);
 CREATE TRIGGER recounted AFTER UPDATE OF photos ON totals BEGIN UPDATE totals SET revision = revision + 1; END;
-CREATE TRIGGER photo_moved AFTER UPDATE OF person ON photos BEGIN UPDATE totals SET revision = revision + 1; END;
+CREATE TRIGGER photo_moved AFTER UPDATE OF person ON photos BEGIN
+    UPDATE totals SET revision = revision + 1;
+    UPDATE photos SET person = new.person WHERE successor = new.id;
+END;
 CREATE TRIGGER fact_added AFTER INSERT ON facts BEGIN UPDATE totals SET revision = revision + 1; END;
 CREATE TRIGGER fact_dropped AFTER DELETE ON facts BEGIN UPDATE totals SET revision = revision + 1; END;
 CREATE TRIGGER person_added AFTER INSERT ON people BEGIN UPDATE totals SET people = people + 1; END;

@@ -54,6 +54,8 @@ class ImportPlan:
 
 def plan(paths: Sequence[str | Path], table: Table | None, person_per_folder: bool, ignore: Path) -> Job[ImportPlan]:
     """List the files, leaving out the table itself and all under `ignore`."""
+    if "" in paths:
+        raise SketchError("An empty path names no file or folder.")
     roots = tuple(Path(os.path.abspath(path)) for path in paths)
     for root in roots:
         if not os.path.exists(root) or (root.is_dir() and not os.access(root, os.R_OK | os.X_OK)):

@@ -14,6 +14,7 @@ from forensic_sketch.gallery.values import DateOrder, field_name, is_unknown, is
 from forensic_sketch.imaging.walking import refuse_database
 
 _FILE_HEADINGS = ("file", "filename", "file_name", "path", "photo", "image")
+_DATA = re.compile(r"^[\d_]+$|_(jpe?g|png|tiff?)$")
 _Grid: TypeAlias = list[tuple[int, list[str]]]
 
 
@@ -83,7 +84,11 @@ def _shown(cell: Any) -> str:
     if isinstance(value, date):
         return value.isoformat()[:10]
     if type(value) in (int, float) and value == int(value):
-        return str(int(value)).zfill(len(cell.number_format) if set(cell.number_format) == {"0"} else 0)
+        layout = re.sub(r'[\\"]', "", cell.number_format.split(";")[0])
+        layout = layout if re.fullmatch(r"0[0 /-]*", layout) else "0"
+        digits = str(int(value)).zfill(layout.count("0"))
+        extra = len(digits) - layout.count("0")
+        return digits[:extra] + layout.replace("0", "{}").format(*digits[extra:])
     return "" if value is None else str(value)
 
 
@@ -94,9 +99,15 @@ def _filled(cells: list[str]) -> list[str]:
 def _from_header(grid: _Grid) -> _Grid | None:
     """The rows with something in them, from the header on."""
     rows = [(line, cells) for line, cells in grid if _filled(cells)]
-    starts = [i for i, (_, cells) in enumerate(rows[:50]) if set(_FILE_HEADINGS) & set(map(field_name, cells))]
-    # A title block may hold the word too, as in "File: export.csv", but the header is at least as wide.
-    start = max(starts, key=lambda i: ("person" in map(field_name, rows[i][1]), len(_filled(rows[i][1]))), default=None)
+    headings = [list(map(field_name, _filled(cells))) for _, cells in rows[:50]]
+    starts = [i for i, names in enumerate(headings) if set(_FILE_HEADINGS) & set(names)]
+    # A title block may hold the word too, as in "File: export.csv", but the header is at least as wide. A row of data
+    # may hold "photo", but also holds numbers or a file's name.
+    start = max(
+        starts,
+        key=lambda i: ("person" in headings[i], sum(not _DATA.search(name) for name in headings[i])),
+        default=None,
+    )
     return None if start is None else rows[start:]
 
 

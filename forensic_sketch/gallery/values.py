@@ -8,12 +8,13 @@ from datetime import date
 from typing import Literal, TypeAlias
 
 from forensic_sketch.errors import SketchError
+from forensic_sketch.imaging.walking import printable
 
 DateOrder: TypeAlias = Literal["dmy", "mdy"]
 
 BIRTH_DATE = "birth_date"
 _SYNONYMS = dict.fromkeys(("dob", "d_o_b", "born", "birthdate", "birthday", "date_of_birth", "dateofbirth"), BIRTH_DATE)
-_UNKNOWN = {"", "-", "--", "–", "—", "?", "n/a", "na", "#n/a", "null", "nan", "unknown", "unk"}  # noqa: RUF001
+_UNKNOWN = {"", "-", "--", "–", "—", "?", "n/a", "na", "#n/a", "null", "nan", "unknown", "unk", "0000-00-00"}  # noqa: RUF001
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
 _MEASURE = re.compile(r"([\d.,]+) ?(cm|mm|(?<= )m|in|kg|lbs?|years?|yrs?)\.?", re.IGNORECASE)
@@ -35,7 +36,7 @@ class _Parts:
 
 
 def tidy(text: str) -> str:
-    return " ".join(re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFC", text)).split())
+    return " ".join(re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFC", printable(text))).split())
 
 
 def folded(text: str) -> str:
@@ -48,7 +49,8 @@ def field_name(heading: str) -> str:
 
 
 def is_unknown(value: str) -> bool:
-    return folded(value) in _UNKNOWN
+    """Na and Nan are names. A program writes NA or NaN."""
+    return folded(value) in _UNKNOWN and value.strip() not in ("Na", "Nan")
 
 
 def as_number(value: str) -> float | None:
@@ -69,7 +71,7 @@ def without_unit(cells: Mapping[int, str]) -> dict[int, str]:
 
 def iso_dates(field: str, cells: Mapping[int, str], order: DateOrder | None) -> dict[int, str]:
     """A column's cells by line, with dates as YYYY-MM-DD. Any other column comes back as it is."""
-    named = bool(re.search(r"(^|_)date($|_)", field))
+    named = bool(re.search(r"(^|_)date($|_)", field) and re.search(r"\d", "".join(cells.values())))
     parts = {line: _parts(folded(cell), named) for line, cell in cells.items()}
     # Without the word in its heading, only a column of nothing but full dates is one. The rest may be codes.
     if not named and not all(

@@ -2,9 +2,11 @@
 
 import ctypes
 import os
+import signal
 import sys
 from pathlib import Path
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -21,6 +23,12 @@ def run(folder: Path | None, sketch: Path | None, with_demo: bool = False) -> No
     application.setWindowIcon(QIcon(str(RESOURCES / "icon.png")))
     window = Window()
     sys.excepthook = lambda _kind, error, _trace: window.banner.warn(explain(error))
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
+    # Python handles a signal only when it runs, so it is woken now and then.
+    waking = QTimer(window, interval=300)
+    waking.timeout.connect(lambda: None)
+    waking.start()
     window.show()
     if with_demo:
         window.open_demo()

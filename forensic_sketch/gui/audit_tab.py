@@ -7,16 +7,8 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from forensic_sketch.cases.audit import ACTIONS, Entry
 from forensic_sketch.gui.desk import Desk
-from forensic_sketch.gui.widgets import (
-    DayEdit,
-    Table,
-    button,
-    choose_target,
-    label,
-    line,
-    row,
-    stack,
-)
+from forensic_sketch.gui.dialogs import choose_target
+from forensic_sketch.gui.widgets import DayEdit, Table, button, label, line, row, stack
 
 _SHOWN = 300
 

@@ -8,7 +8,8 @@ from forensic_sketch.cases.register import Case
 from forensic_sketch.errors import SketchError
 from forensic_sketch.gallery.values import tidy
 from forensic_sketch.gui.desk import Desk
-from forensic_sketch.gui.widgets import Dialog, checked_box
+from forensic_sketch.gui.dialogs import Dialog
+from forensic_sketch.gui.widgets import checked_box
 
 
 class CaseDialog(Dialog):

@@ -6,17 +6,7 @@ from forensic_sketch.cases.register import Case
 from forensic_sketch.cases.search import SearchSummary
 from forensic_sketch.gui.case_dialog import CaseDialog
 from forensic_sketch.gui.desk import Desk
-from forensic_sketch.gui.widgets import (
-    STRETCH,
-    Table,
-    boxed,
-    button,
-    label,
-    line,
-    row,
-    split,
-    stack,
-)
+from forensic_sketch.gui.widgets import STRETCH, Table, boxed, button, label, line, row, split, stack
 
 _QUICK = Case(0, "Quick searches", reason="Searches made without a case")
 

@@ -14,7 +14,7 @@ from forensic_sketch.gui.canvas import CROP_FRAME, Canvas, Layer, Viewport, imag
 from forensic_sketch.gui.desk import Desk
 from forensic_sketch.gui.grid import thumbnail
 from forensic_sketch.gui.sketch_view import ShownSketch
-from forensic_sketch.gui.widgets import STRETCH, label, row, slider, stack
+from forensic_sketch.gui.widgets import STRETCH, label, row, scrolling, slider, stack
 from forensic_sketch.workspace import Workspace
 
 SIDE_BY_SIDE, WIPE, OVERLAY = MODES = ("Side by side", "Wipe", "Overlay")
@@ -91,19 +91,19 @@ class Compare(QWidget):
         self.amount = slider()
         self.title, self.about, self.photos = label(bold=True, wrap=True), label(wrap=True), PhotoStrip(56)
         self.about.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.about.setMinimumHeight(20)
+        about = scrolling(self.about)
         self.photos.itemSelectionChanged.connect(self._load_photo)
         for signal in (self.mode.currentIndexChanged, self.attention.toggled, self.amount.valueChanged):
             signal.connect(self.redraw)
         side = stack(
             self.title,
-            self.about,
+            about,
             self.photos,
             row(self.mode, self.amount),
             row(self.attention, STRETCH),
-            grow=self.about,
+            grow=about,
         )
-        for part in (self.title, self.about, self.photos):
+        for part in (self.title, about, self.photos):
             part.setFixedWidth(290)
         layout = row(self.left, self.right, side)
         layout.setStretch(0, 1)

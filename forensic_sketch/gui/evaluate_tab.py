@@ -6,20 +6,9 @@ from PySide6.QtWidgets import QCheckBox, QLayout, QLineEdit, QStackedWidget, QWi
 
 from forensic_sketch.evaluation import Evaluation, Protocol
 from forensic_sketch.gui.desk import Desk
+from forensic_sketch.gui.dialogs import choose_folder
 from forensic_sketch.gui.plots import Plot, match_curves
-from forensic_sketch.gui.widgets import (
-    STRETCH,
-    Notice,
-    Table,
-    boxed,
-    button,
-    choose_folder,
-    label,
-    line,
-    row,
-    split,
-    stack,
-)
+from forensic_sketch.gui.widgets import STRETCH, Notice, Table, boxed, button, label, line, row, split, stack
 from forensic_sketch.matching.accuracy import RANKS
 
 

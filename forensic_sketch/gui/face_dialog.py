@@ -14,9 +14,10 @@ from forensic_sketch.faces.locating import Page
 from forensic_sketch.faces.sketch import Sketch
 from forensic_sketch.gui.canvas import Layer
 from forensic_sketch.gui.desk import Desk
+from forensic_sketch.gui.dialogs import Dialog
 from forensic_sketch.gui.landmarks import HINT, LandmarkCanvas
 from forensic_sketch.gui.theme import ACCENT
-from forensic_sketch.gui.widgets import STRETCH, Dialog, button, label, row, stack
+from forensic_sketch.gui.widgets import STRETCH, button, label, row, stack
 from forensic_sketch.imaging.reading import ImageFile
 
 _STEPS = ("Click the centre of one eye.", "Click the centre of the other eye.", "Click the centre of the mouth.")

@@ -3,13 +3,13 @@
 from datetime import date
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from forensic_sketch.gallery.columns import Field
 from forensic_sketch.gallery.filters import AGE, NO_FILTERS, Filters
 from forensic_sketch.gallery.values import BIRTH_DATE, folded
 from forensic_sketch.gui.desk import Desk
-from forensic_sketch.gui.widgets import STRETCH, DayEdit, boxed, button, checked_box, label, line, row, stack
+from forensic_sketch.gui.widgets import STRETCH, DayEdit, boxed, button, checked_box, label, line, row, scrolling, stack
 
 _MOST_BOXES = 12
 
@@ -61,8 +61,7 @@ class FilterPanel(QWidget):
         self._desk = desk
         self._fields: list[Field] = []
         self.editors: dict[str, _Editor] = {}
-        self._area = QScrollArea(widgetResizable=True)
-        self._area.setFrameShape(QFrame.Shape.NoFrame)
+        self._area = scrolling()
         self.incident = DayEdit(date.today())
         self._incident_row = boxed(row("Age on", self.incident, grow=self.incident))
         self.keep_unknown = checked_box("Keep unknown values")

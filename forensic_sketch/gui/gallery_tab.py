@@ -6,10 +6,11 @@ from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from forensic_sketch.gallery.files import Skipped
 from forensic_sketch.gui.desk import Desk
+from forensic_sketch.gui.dialogs import choose_file
 from forensic_sketch.gui.face_dialog import FaceDialog, ShownPage
 from forensic_sketch.gui.import_dialog import TABLES, ImportDialog
 from forensic_sketch.gui.people_page import PeoplePage
-from forensic_sketch.gui.widgets import STRETCH, Notice, Table, boxed, button, choose_file, row, stack
+from forensic_sketch.gui.widgets import STRETCH, Notice, Table, boxed, button, row, stack
 from forensic_sketch.imaging.reading import ImageFile
 from forensic_sketch.imaging.walking import printable
 

@@ -31,6 +31,7 @@ class CandidateGrid(QListWidget):
         self.setUniformItemSizes(True)
         self.setItemDelegate(_Tile(self))
         self.setAcceptDrops(False)
+        self.setMinimumHeight(_HEIGHT + 2 * self.fontMetrics().height() + 16)
 
     def display(self, candidates: Sequence[Candidate], is_new_list: bool) -> None:
         self.candidates = candidates
@@ -83,7 +84,7 @@ class _Tile(QStyledItemDelegate):
 
         if candidate.remarks:
             strip(picture.top(), candidate.remarks, "#9a6700")
-        if words := ", ".join(filter(None, (candidate.verdict.words, "note" * bool(candidate.note)))):
+        if words := candidate.verdict.words or "Note" * bool(candidate.note):
             strip(
                 picture.bottom() - metrics.height() - 1,
                 words,

@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QTabWidget, QWidget
 
 from forensic_sketch.gallery.sources import ImportPlan
 from forensic_sketch.gui.desk import Desk
-from forensic_sketch.gui.widgets import STRETCH, Dialog, Table, button, choose_file, label, row, stack
+from forensic_sketch.gui.dialogs import Dialog, choose_file
+from forensic_sketch.gui.widgets import STRETCH, Table, button, label, row, stack
 from forensic_sketch.imaging.walking import printable
 
 TABLES = "Tables (*.csv *.CSV *.xlsx *.XLSX *.tsv *.txt);;All files (*)"

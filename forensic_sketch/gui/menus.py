@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QMenu
 from forensic_sketch.cases.search import LEAD_NOTICE
 from forensic_sketch.errors import log_file
 from forensic_sketch.gui import theme
+from forensic_sketch.gui.dialogs import ask, choose_folder
 from forensic_sketch.gui.tabs import NAMES, Tabs
-from forensic_sketch.gui.widgets import ask, choose_folder
 
 if TYPE_CHECKING:
     from forensic_sketch.gui.window import Window

@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QWidget
 from forensic_sketch import installing
 from forensic_sketch.gallery.choice import remove_model
 from forensic_sketch.gui.desk import Desk
-from forensic_sketch.gui.widgets import STRETCH, Table, ask, ask_text, button, choose_folder, label, row, stack
+from forensic_sketch.gui.dialogs import ask, ask_text, choose_folder
+from forensic_sketch.gui.widgets import STRETCH, Table, button, label, row, stack
 from forensic_sketch.models import library
 from forensic_sketch.models.library import BUILT_IN, Listing
 from forensic_sketch.models.packs import PACKS

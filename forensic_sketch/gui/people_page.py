@@ -12,21 +12,9 @@ from forensic_sketch.gallery.people import Person
 from forensic_sketch.gui.canvas import CROP_FRAME, Canvas, Layer
 from forensic_sketch.gui.compare import PhotoStrip, full_size, thumbnails
 from forensic_sketch.gui.desk import Desk
+from forensic_sketch.gui.dialogs import ask, ask_text, choose_target
 from forensic_sketch.gui.face_dialog import FaceDialog, ShownPage
-from forensic_sketch.gui.widgets import (
-    STRETCH,
-    Table,
-    ask,
-    ask_text,
-    boxed,
-    button,
-    choose_target,
-    label,
-    line,
-    row,
-    split,
-    stack,
-)
+from forensic_sketch.gui.widgets import STRETCH, Table, boxed, button, label, line, row, split, stack
 from forensic_sketch.imaging.walking import printable
 
 _PAGE = 100

@@ -18,7 +18,8 @@ class Plot(QWidget):
         super().__init__()
         self._view, self._title, self._across, self._dots = pyqtgraph.PlotWidget(enableMenu=False), title, across, dots
         self.curves: dict[str, pyqtgraph.PlotDataItem] = {}
-        self._legend = self._view.addLegend(offset=(-8, 8))
+        self._legend = self._view.addLegend(offset=(-4, 1), colCount=3, verSpacing=-6)
+        self._view.getViewBox().setDefaultPadding(0.1)
         self._view.showGrid(y=True, alpha=0.2)
         self._view.setMouseEnabled(False, False)
         self._view.setAcceptDrops(False)
@@ -52,6 +53,7 @@ class Plot(QWidget):
         self._view.setTitle(self._title, color=text.name())
         self._view.setLabel("bottom", self._across)
         self._legend.setLabelTextColor(text)
+        self._legend.setBrush(self.palette().color(QPalette.ColorRole.Base))
         for side in ("left", "bottom"):
             self._view.getAxis(side).setTextPen(text)
             self._view.getAxis(side).enableAutoSIPrefix(False)

@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QPushButton, QStackedWidget,
 from forensic_sketch.cases.search import Candidate, Search, Verdict
 from forensic_sketch.gui.compare import thumbnails
 from forensic_sketch.gui.desk import Desk
+from forensic_sketch.gui.dialogs import ask_text, choose_target
 from forensic_sketch.gui.grid import CandidateGrid
-from forensic_sketch.gui.widgets import Notice, ask_text, boxed, button, choose_target, label, row, stack
+from forensic_sketch.gui.widgets import Notice, boxed, button, label, row, stack
 
 
 class Review(QWidget):

@@ -44,7 +44,7 @@ class RunView(QTabWidget):
         self.losses, self.validation = Plot("Losses", "Step"), Plot("On the validation people", "Step", dots=True)
         self.samples = Canvas()
         self.verdict, self.figures = label(bold=True, wrap=True), Table("Model", "Figures on the validation people")
-        self.figures.setMaximumHeight(130)
+        self.figures.setFixedHeight(4 * self.figures.verticalHeader().defaultSectionSize())
         self.curves, self.sheet, self._rows = (
             Plot("Sketches whose person is at this rank or better, %", "Rank"),
             Canvas(),

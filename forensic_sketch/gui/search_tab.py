@@ -10,12 +10,13 @@ from forensic_sketch.cases.search import Candidate, Search
 from forensic_sketch.faces.sketch import Sketch
 from forensic_sketch.gui.compare import Compare
 from forensic_sketch.gui.desk import Desk
+from forensic_sketch.gui.dialogs import choose_file
 from forensic_sketch.gui.face_dialog import FaceDialog, ShownPage
 from forensic_sketch.gui.filter_panel import FilterPanel
 from forensic_sketch.gui.review import Review
 from forensic_sketch.gui.search_bar import SearchBar
 from forensic_sketch.gui.sketch_view import ShownSketch, SketchView
-from forensic_sketch.gui.widgets import Notice, button, choose_file, row, split, stack
+from forensic_sketch.gui.widgets import Notice, button, row, split, stack
 from forensic_sketch.imaging.reading import ImageFile
 
 Reader = Callable[[], ImageFile]
@@ -155,6 +156,7 @@ class SearchTab(QWidget):
 
     def _take(self, sketches: list[ShownSketch], current: int, saved: Search | None = None) -> None:
         self.sketches = sketches
+        self._desk.said.emit("")  # The last message was about something else.
         self.bar.sketches.clear()
         self.bar.sketches.addItems([shown.sketch.page.file.name for shown in sketches])
         self.bar.sketches.setCurrentIndex(current)

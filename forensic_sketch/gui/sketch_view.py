@@ -15,7 +15,7 @@ from forensic_sketch.gui.desk import Desk
 from forensic_sketch.gui.face_dialog import ShownPage
 from forensic_sketch.gui.landmarks import HINT, LandmarkCanvas
 from forensic_sketch.gui.synthesis_pane import SynthesisPane
-from forensic_sketch.gui.widgets import STRETCH, checked_box, label, row, stack
+from forensic_sketch.gui.widgets import STRETCH, checked_box, label, row, scrolling, stack
 
 
 @dataclass(frozen=True)
@@ -56,13 +56,13 @@ class SketchView(QWidget):
         grid.addLayout(stack(label("Sketch", bold=True), self.original), 0, 0)
         grid.addLayout(stack(label("Aligned face", bold=True), self.aligned), 0, 1)
         grid.addWidget(self.synthesis, 0, 2)
-        grid.addWidget(self.synthesis.controls, 0, 3, 2, 1)
+        grid.addWidget(scrolling(self.synthesis.controls), 0, 3, 2, 1)
         grid.addLayout(row(self._landmarks, hint, STRETCH, grow=hint), 1, 0, 1, 3)
         for column in range(3):
             grid.setColumnStretch(column, 1)
         grid.setRowStretch(0, 1)
         grid.setHorizontalSpacing(16)
-        grid.setColumnMinimumWidth(3, 290)
+        grid.setColumnMinimumWidth(3, 310)
 
     def display(self, shown: ShownSketch) -> None:
         is_new = self._shown is None or self._shown.page is not shown.page

@@ -11,17 +11,9 @@ from PySide6.QtWidgets import QButtonGroup, QCheckBox, QComboBox, QToolButton, Q
 from forensic_sketch.faces.sketch import Sketch
 from forensic_sketch.gui.canvas import CROP_FRAME, Canvas, Layer, Viewport, image_of
 from forensic_sketch.gui.desk import Desk
+from forensic_sketch.gui.dialogs import choose_target
 from forensic_sketch.gui.theme import ACCENT
-from forensic_sketch.gui.widgets import (
-    STRETCH,
-    boxed,
-    button,
-    choose_target,
-    label,
-    row,
-    slider,
-    stack,
-)
+from forensic_sketch.gui.widgets import STRETCH, boxed, button, label, row, slider, stack
 from forensic_sketch.synthesis import export
 from forensic_sketch.synthesis.generator import Synthesis
 from forensic_sketch.synthesis.heatmap import colours

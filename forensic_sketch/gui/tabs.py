@@ -7,9 +7,10 @@ from typing import Any
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from forensic_sketch.gui.desk import Desk
+from forensic_sketch.gui.dialogs import ask, choose_folder
 from forensic_sketch.gui.importing import TABLE_SUFFIXES, start_import
 from forensic_sketch.gui.search_tab import SearchTab
-from forensic_sketch.gui.widgets import ask, choose_folder, stack
+from forensic_sketch.gui.widgets import stack
 
 NAMES = ("Search", "Gallery", "Cases", "Audit", "Training", "Evaluate", "Models")
 

@@ -42,3 +42,6 @@ def apply() -> None:
     if QApplication.style().name() != "fusion":
         QApplication.setStyle("Fusion")
     QApplication.setPalette(palette)
+    # Fusion outlines a box in a darker window colour, which a dark theme hides.
+    palette.setColor(role.Base, QColor("#666c74") if is_dark else base)
+    QApplication.setPalette(palette, "QCheckBox")  # type: ignore[arg-type]

@@ -22,7 +22,8 @@ from PySide6.QtWidgets import (
 from forensic_sketch.faces.views import MATCHER_VIEW
 from forensic_sketch.gui.canvas import image_of
 from forensic_sketch.gui.desk import Desk
-from forensic_sketch.gui.widgets import STRETCH, Notice, Table, boxed, button, choose_folder, label, row, stack
+from forensic_sketch.gui.dialogs import choose_folder
+from forensic_sketch.gui.widgets import STRETCH, Notice, Table, boxed, button, label, row, stack
 from forensic_sketch.imaging.walking import printable
 from forensic_sketch.models.device import cuda_name
 from forensic_sketch.train import dataset, recipes

@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QSpinBox, QTabWidget, QWidget
 
 from forensic_sketch import installing
 from forensic_sketch.gui.desk import Desk
+from forensic_sketch.gui.dialogs import ask
 from forensic_sketch.gui.run_view import RunState, RunView
 from forensic_sketch.gui.trainer import Trainer
 from forensic_sketch.gui.training_setup import TrainingSetup
-from forensic_sketch.gui.widgets import STRETCH, Table, ask, boxed, button, label, row, split, stack
+from forensic_sketch.gui.widgets import STRETCH, Table, boxed, button, label, row, split, stack
 from forensic_sketch.models import library
 from forensic_sketch.progress import duration
 from forensic_sketch.train.runs import Order, Run, new_run, past_runs

@@ -3,25 +3,20 @@
 import html
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QDate, Qt
-from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QBoxLayout,
     QCheckBox,
     QDateEdit,
-    QDialog,
-    QDialogButtonBox,
-    QFileDialog,
     QFrame,
     QLabel,
     QLayout,
     QLineEdit,
-    QMessageBox,
     QPushButton,
+    QScrollArea,
     QSlider,
     QSplitter,
     QTableWidget,
@@ -118,6 +113,18 @@ def boxed(layout: QLayout) -> QWidget:
     return widget
 
 
+def scrolling(widget: QWidget | None = None) -> QScrollArea:
+    """For what need not fit a small screen."""
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    if widget:
+        area.setWidget(widget)
+        widget.setAutoFillBackground(False)
+        area.viewport().setAutoFillBackground(False)
+    return area
+
+
 def split(first: QWidget, second: QWidget, shares: tuple[int, int], vertical: bool = False) -> QSplitter:
     splitter = QSplitter(Qt.Orientation.Vertical if vertical else Qt.Orientation.Horizontal, childrenCollapsible=False)
     splitter.addWidget(first)
@@ -159,7 +166,7 @@ class Banner(QFrame):
     def tell(self, text: str, colour: str = "#d7e9f9") -> None:
         self.setStyleSheet(f"#banner {{ background: {colour} }} QLabel {{ color: #1b1b1b }}")
         self.text.setText(text)
-        self.show()
+        self.setVisible(bool(text))
 
     def warn(self, text: str) -> None:
         self.tell(text, "#ffd9cf")
@@ -214,65 +221,3 @@ class Table(QTableWidget):
             self.selectRow(next((number for number, each in enumerate(objects) if key(each) in before), 0))
         self.blockSignals(False)
         self.itemSelectionChanged.emit()
-
-
-class Dialog(QDialog):
-    """Opens without blocking, and is deleted when it closes."""
-
-    def __init__(self, parent: QWidget, title: str, verb: str) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.ok = self.buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
-        self.buttons.accepted.connect(self.accept)
-        self.buttons.rejected.connect(self.reject)
-
-    def showEvent(self, event: QShowEvent) -> None:
-        # Only once the buttons have their dialog. Otherwise Enter would cancel.
-        self.buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
-        self.ok.setDefault(True)
-        super().showEvent(event)
-
-
-def ask_text(
-    parent: QWidget, title: str, question: str, verb: str, then: Callable[[str], object], text: str = ""
-) -> None:
-    dialog, answer = Dialog(parent, title, verb), QLineEdit(text)
-    dialog.setLayout(stack(label(question, wrap=True), answer, dialog.buttons))
-    dialog.accepted.connect(lambda: then(answer.text()))
-    dialog.setMinimumWidth(460)
-    dialog.open()
-
-
-def ask(parent: QWidget, question: str, choices: dict[str, Callable[[], object]], dismiss: str = "Cancel") -> None:
-    box = QMessageBox(parent)
-    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setText(question)
-    for text, action in choices.items():
-        box.addButton(text, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda _=False, action=action: action())
-    box.setDefaultButton(box.addButton(dismiss, QMessageBox.ButtonRole.RejectRole))
-    box.open()
-
-
-def choose_folder(parent: QWidget, title: str, then: Callable[[Path], object]) -> None:
-    if name := QFileDialog.getExistingDirectory(parent, title):
-        then(Path(name))
-
-
-def choose_file(parent: QWidget, title: str, kinds: str, then: Callable[[Path], object]) -> None:
-    if name := QFileDialog.getOpenFileName(parent, title, "", kinds)[0]:
-        then(Path(name))
-
-
-def choose_target(parent: QWidget, title: str, suggestion: str, then: Callable[[Path], object]) -> None:
-    """The dialog adds a missing extension itself, so that it asks about replacing the right file."""
-    suffix = Path(suggestion).suffix
-    dialog = QFileDialog(parent, title, filter=f"{suffix[1:].upper()} (*{suffix})")
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-    dialog.setDefaultSuffix(suffix)
-    dialog.selectFile(suggestion)
-    dialog.fileSelected.connect(lambda name: then(Path(name)))
-    dialog.open()

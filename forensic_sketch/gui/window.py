@@ -11,20 +11,11 @@ from forensic_sketch import demo
 from forensic_sketch.cases.search import LEAD_NOTICE
 from forensic_sketch.gui import theme
 from forensic_sketch.gui.desk import Desk
+from forensic_sketch.gui.dialogs import choose_file, choose_folder, choose_target
 from forensic_sketch.gui.jobs import Jobs
 from forensic_sketch.gui.menus import add_menus
 from forensic_sketch.gui.tabs import Tabs
-from forensic_sketch.gui.widgets import (
-    Banner,
-    Notice,
-    boxed,
-    button,
-    choose_file,
-    choose_folder,
-    choose_target,
-    label,
-    stack,
-)
+from forensic_sketch.gui.widgets import Banner, Notice, boxed, button, label, stack
 from forensic_sketch.imaging.reading import ImageFile
 from forensic_sketch.workspace import Workspace
 
@@ -150,7 +141,7 @@ class Window(QMainWindow):
         else:
             self._own = workspace.folder
             self._demo_banner.hide()
-        self.setWindowTitle("Demo" if is_demo else str(workspace.folder))
+        self.setWindowTitle(f"{'Demo' if is_demo else workspace.folder} - Forensic Sketch")
         self._listen(desk.jobs)
         desk.said.connect(self.banner.tell)
         desk.demo_wanted.connect(self.open_demo)

@@ -13,14 +13,15 @@ _TURNS = {2: (0, 1, -1), 3: (0, -1, -1), 4: (0, -1, 1), 5: (1, 1, 1), 6: (1, 1, 
 
 
 def upright(image: Image.Image) -> np.ndarray:
-    # A fax has twice the resolution across that it has down. Other formats' densities are too often nonsense.
-    across, down = map(float, image.info.get("dpi", (1, 1)) if image.format == "TIFF" else (1, 1))
-    if across != down and _turn(image)[0]:
+    across, down = np.round(np.array(image.info.get("dpi", (0, 0)) if image.format == "TIFF" else (0, 0), float))
+    # Only a fax's densities are believed. Other unequal ones are usually mistakes, which viewers ignore.
+    is_fax = across in (200, 203, 204) and down in (98, 100, 391, 392, 400)
+    if is_fax and _turn(image)[0]:
         across, down = down, across
     image.load()  # Pillow turns a TIFF here, and drops its tag.
     pixels, (swapped, rows, columns) = to_rgb(image), _turn(image)
     pixels = np.ascontiguousarray((pixels.swapaxes(0, 1) if swapped else pixels)[::rows, ::columns])
-    if min(across, down) >= 50 and 1.05 < max(across, down) / min(across, down) < 4.5:
+    if is_fax:
         pixels = cv2.resize(pixels, None, fx=max(1, down / across), fy=max(1, across / down))
     return pixels
 

@@ -15,7 +15,7 @@ _LITTER = {
 
 def printable(name: str | Path) -> str:
     """A file name as text that can be stored and shown, even if its bytes are in some other encoding."""
-    return os.fsencode(name).decode("utf-8", "replace")
+    return str(name).encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
 def refuse_database(path: Path) -> None:

@@ -117,6 +117,8 @@ def users(name: str) -> list[Path]:
 
 
 def note_user(name: str, workspace: Path) -> None:
+    if workspace in users(name):
+        return
     known = sorted({str(workspace), *map(str, users(name))})
     with replacing(_users_file(name)) as path:
         path.write_text(json.dumps(known))
