@@ -17,7 +17,7 @@ from forensic_sketch.matching.accuracy import MISSED, Accuracy
 from forensic_sketch.parallel import ordered_map
 from forensic_sketch.toolkit import Choice, Toolkit
 from forensic_sketch.train import accessories
-from forensic_sketch.trial import trial
+from forensic_sketch.trial import Trial, trial
 
 PEERS = {"SFace": peers.sface_vectors, "HOG": peers.hog_vectors}
 GENDERS = {"0": "men", "1": "women"}
@@ -64,15 +64,7 @@ class Bench:
         items = self.trials[0].searchable(without_own)
         faces = [self.sketches[item.path] for item in items]
         faces = [with_accessory(face, accessory, n) if face and accessory else face for n, face in enumerate(faces)]
-        columns = [
-            list(
-                ordered_map(
-                    lambda pair, t=gallery: t.rank(*pair, without_own) if pair[1] else MISSED,
-                    zip(items, faces, strict=True),
-                )
-            )
-            for gallery in self.trials
-        ]
+        columns = [self._ours(gallery, items, faces, without_own) for gallery in self.trials]
         for name, embed in PEERS.items():
             columns.append(peers.ranks(embed(faces) @ self.vectors[name].T, items, self.photos, without_own))
         chosen = {title: list(range(len(items)))}
@@ -84,6 +76,11 @@ class Bench:
             figures = [Accuracy.of([column[n] for n in part], [items[n].person for n in part]) for column in columns]
             cells = [f"{each.ranks[1]} / {each.ranks[10].percent:.0f}" for each in figures]
             yield f"| {name} | {len(part)} | {' | '.join(cells)} |"
+
+    @staticmethod
+    def _ours(gallery: Trial, items: list[Item], faces: peers.Faces, without_own: bool) -> list[int]:
+        pairs = zip(items, faces, strict=True)
+        return list(ordered_map(lambda pair: gallery.rank(*pair, without_own) if pair[1] else MISSED, pairs))
 
 
 def table(data: Path, stack: ExitStack) -> Iterator[str]:

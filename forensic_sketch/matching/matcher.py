@@ -18,7 +18,7 @@ from forensic_sketch.models.runtime import Graph
 
 _MAP_SHAPE = (MATCHER_VIEW.height // 16, MATCHER_VIEW.width // 16)
 # The chi-square distance between unrelated vectors. Dividing by it gives the re-ranking a cosine's scale.
-_UNRELATED = 0.57
+_UNRELATED = 0.63
 _GUIDED_SHARE = 0.5
 
 
