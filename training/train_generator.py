@@ -1,6 +1,6 @@
 """Train one stage of the shipped generator, and put it in `resources/`.
 
-It needs the `resnet18` pack. The shipped matcher judges identity, and the second stage starts from the first.
+It needs the `resnet18` pack. The shipped matcher judges identity, and each stage starts from the one before.
 """
 
 from dataclasses import asdict
@@ -15,7 +15,7 @@ from forensic_sketch.models.folder import ModelFolder
 from forensic_sketch.train import recipes, tasks
 from forensic_sketch.train.crops import read_index
 
-STAGES = ("first", "second")
+STAGES = ("first", "second", "third")
 
 
 def main() -> None:

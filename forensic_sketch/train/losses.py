@@ -19,6 +19,12 @@ def grey(photos: torch.Tensor) -> torch.Tensor:
     return (photos * photos.new_tensor([0.299, 0.587, 0.114])[:, None, None]).sum(1, keepdim=True)
 
 
+def colour_loss(fake: torch.Tensor, real: torch.Tensor) -> torch.Tensor:
+    """Squared, so that a vivid guess costs more than a dull one where a sketch says nothing of colour."""
+    error = fake - real
+    return (error - grey(error)).square().mean()
+
+
 def imagenet_scaled(photos: torch.Tensor) -> torch.Tensor:
     mean, spread = photos.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
     return (photos - mean) / spread

@@ -12,7 +12,15 @@ from forensic_sketch.networks.discriminator import PatchDiscriminator
 from forensic_sketch.networks.generator import GeneratorNetwork
 from forensic_sketch.networks.matcher import MatcherNetwork
 from forensic_sketch.train.crops import Crop
-from forensic_sketch.train.losses import Features, identity_loss, l1, lsgan_loss, perceptual_loss, ssim_loss
+from forensic_sketch.train.losses import (
+    Features,
+    colour_loss,
+    identity_loss,
+    l1,
+    lsgan_loss,
+    perceptual_loss,
+    ssim_loss,
+)
 from forensic_sketch.train.optimiser import Optimiser, follow, mixed_precision, prepared
 from forensic_sketch.train.paired_data import PairedData
 from forensic_sketch.train.recipes import PairedSettings
@@ -57,6 +65,8 @@ class PairedTask:
                 losses["perceptual"] = perceptual_loss(self._features, fake[face], real[face])
             if finish and settings.identity_weight:
                 losses["identity"] = identity_loss(self._matcher, GENERATOR_VIEW, fake, real)
+        if settings.colour_weight:
+            losses["colour"] = colour_loss(fake, real)
         if settings.ssim_weight:
             losses["ssim"] = ssim_loss(fake, real)
         if len(unpaired):
@@ -70,6 +80,7 @@ class PairedTask:
         weights = {
             "pixel": settings.pixel_weight,
             "perceptual": settings.perceptual_weight,
+            "colour": settings.colour_weight,
             "ssim": settings.ssim_weight,
             "identity": finish * settings.identity_weight,
             "likeness": settings.identity_weight,

@@ -50,6 +50,7 @@ class PairedSettings:
     correct_photos: bool = True
     perceptual: str = "matcher"
     pixel_weight: float = 6.0
+    colour_weight: float = 0.0
     ssim_weight: float = 0.0
     perceptual_weight: float = 3.0
     identity_weight: float = 0.0
