@@ -15,6 +15,7 @@ from forensic_sketch.matching.recogniser import Recogniser
 from forensic_sketch.matching.vectors import Whitening
 from forensic_sketch.models.folder import ModelFolder
 from forensic_sketch.models.runtime import Graph
+from forensic_sketch.parallel import ordered_map
 
 _MAP_SHAPE = (MATCHER_VIEW.height // 16, MATCHER_VIEW.width // 16)
 # The chi-square distance between unrelated vectors. Dividing by it gives the re-ranking a cosine's scale.
@@ -103,7 +104,8 @@ class Matcher:
         """Final scores. Each depends on the query and that photo alone."""
         vectors = stacked([photo.vector for photo in photos])
         products = vectors.astype(float) * query.vector
-        chunks = [self._guided(query, photos[start : start + 32])[0] for start in range(0, len(photos), 32)]
+        starts = range(0, len(photos), 32)
+        chunks = list(ordered_map(lambda start: self._guided(query, photos[start : start + 32])[0], starts))
         guided = self._own_share * (1 - np.concatenate(chunks) / _UNRELATED)
         return products.sum(1) + _GUIDED_SHARE * (guided - products[:, self._own].sum(1))
 

@@ -15,6 +15,8 @@ class Graph:
         options.intra_op_num_threads = threads
         options.log_severity_level = 4
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        # Quantised weights are then expanded once, and not at every call.
+        options.add_session_config_entry("session.disable_quant_qdq", "1")
         # The session reads these arrays without owning them.
         self._weights = {name: onnxruntime.OrtValue.ortvalue_from_numpy(w) for name, w in (weights or {}).items()}
         if self._weights:
