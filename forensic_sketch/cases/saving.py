@@ -100,7 +100,10 @@ def _history(sql: Sql, search: int) -> _History:
 
 
 def summary(sql: Sql, search: int) -> SearchSummary:
-    history = _history(sql, search)
+    return _summary(sql, search, _history(sql, search))
+
+
+def _summary(sql: Sql, search: int, history: _History) -> SearchSummary:
     made, conclusion = history.made, history.conclusion
     sketches = tuple(
         SavedSketch(name, s["sha256"], s["page"], Face(np.array(s["points"])), s["corrected"])
@@ -126,7 +129,7 @@ def load(sql: Sql, search: int) -> Search:
         candidates.append(Candidate(rank, score, *who, *review))
     incident = details["incident_date"] and date.fromisoformat(details["incident_date"])
     return Search(
-        **vars(summary(sql, search)),
+        **vars(_summary(sql, search, history)),
         **{key: facts[key] for key in ("top", "models", "people", "photos", "eligible", "rerun_of")},
         filters=Filters(tuple(details["where"]), incident, facts["keep_unknown"]),
         candidates=tuple(candidates),
@@ -143,20 +146,21 @@ def sketch_file(sql: Sql, sketch: SavedSketch) -> ImageFile:
 
 
 def problems(sql: Sql) -> list[str]:
-    blanked = {tuple(place) for entry in audit.entries(sql, "action = 'removal'") for place in entry.facts["blanked"]}
-    erased = {sha for entry in audit.entries(sql, "action = 'removal'") for sha in entry.facts["queries"]}
+    removals = list(audit.entries(sql, "action = 'removal'"))
+    blanked = {tuple(place) for entry in removals for place in entry.facts["blanked"]}
+    erased = {sha for entry in removals for sha in entry.facts["queries"]}
     cases = dict(sql.execute("SELECT id, in_case FROM searches").fetchall())
     intact = {
         sha
         for sha, data in sql.execute("SELECT sha256, CAST(data AS BLOB) FROM sketch_files")
         if hashlib.sha256(data).hexdigest() == sha
     }
-    altered = set()
+    accounted_for, altered = intact | erased, set()
     for entry in audit.entries(sql, "action = 'search'"):
         facts, search = entry.facts, entry.search or 0
         if (cases.pop(search, 0), _list_digest(sql, search)) != (facts["case"], facts["list"]):
             altered.add(search)
-        if not (intact | erased).issuperset(sketch["sha256"] for sketch in facts["sketches"]):
+        if not accounted_for.issuperset(sketch["sha256"] for sketch in facts["sketches"]):
             altered.add(search)
     for search, rank, seal, *personal in sql.execute(
         "SELECT search, rank, seal, photo, salt, label, shown FROM candidates"
