@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from forensic_sketch.matching.recogniser import with_one_input
+from forensic_sketch.models.rewriting import with_one_input
 from forensic_sketch.parallel import WORKERS
 
 

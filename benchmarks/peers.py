@@ -7,14 +7,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import cv2
 import numpy as np
 from skimage.feature import hog
 
 from forensic_sketch import installing
 from forensic_sketch.faces.alignment import AlignedFace
+from forensic_sketch.faces.views import MATCHER_VIEW
 from forensic_sketch.gallery.pairing import Item
 from forensic_sketch.matching.accuracy import MISSED
-from forensic_sketch.matching.matcher import matcher_input
 from forensic_sketch.matching.recogniser import Recogniser
 from forensic_sketch.matching.vectors import unit
 from forensic_sketch.models import library
@@ -52,7 +53,11 @@ def sface_vectors(faces: Faces) -> np.ndarray:
 
 def hog_vectors(faces: Faces) -> np.ndarray:
     """With the mean of these faces, which are all sketches or all photos, taken off."""
-    vectors = _vectors(lambda face: hog(matcher_input(face.image), cells_per_block=(2, 2)).astype(np.float32), faces)
+
+    def embed(face: AlignedFace) -> np.ndarray:
+        return hog(MATCHER_VIEW.cut(cv2.cvtColor(face.image, cv2.COLOR_RGB2GRAY)), cells_per_block=(2, 2))
+
+    vectors = _vectors(embed, faces).astype(np.float32)
     return unit(vectors - vectors.mean(0)) * vectors.any(1, keepdims=True)
 
 

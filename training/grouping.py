@@ -15,7 +15,7 @@ PRECISION = 0.85
 
 
 def _tree(network: MatcherNetwork, photos: list[Crop]) -> np.ndarray:
-    vectors = validation.vectors(network, photos) + validation.vectors(network, photos, mirrored=True)
+    vectors = validation.vectors(network, photos)
     return linkage(unit(vectors - vectors.mean(0)), "average", "cosine")
 
 

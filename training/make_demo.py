@@ -13,6 +13,7 @@ from research import RESOURCES, arguments
 
 from forensic_sketch.faces.alignment import CROP_SIZE, View
 from forensic_sketch.faces.geometry import JAW, Face
+from forensic_sketch.faces.warping import between, warped
 from forensic_sketch.train import distortion, drawing
 from forensic_sketch.train.crops import Crop, read_index
 
@@ -31,31 +32,28 @@ WHOLE = View(side=CROP_SIZE, left=0, top=0, width=CROP_SIZE, height=CROP_SIZE)
 def blended(first: Crop, second: Crop) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Colour from 0 to 1, the person's mask, and the landmarks."""
     points = (first.points + second.points) / 2
-    fields = [distortion.between(crop.points, points, reach=10) for crop in (first, second)]
+    fields = [between(crop.points, points, reach=10) for crop in (first, second)]
     own, other = (
-        distortion.warped(crop.colour() / np.float32(255), f, WHOLE)
-        for crop, f in zip((first, second), fields, strict=True)
+        warped(crop.colour() / np.float32(255), f, WHOLE) for crop, f in zip((first, second), fields, strict=True)
     )
     hull = cv2.convexHull(np.vstack([points[JAW], points[17:27] - (0, 12)]).astype(np.int32))
     face = drawing.blur(
         cv2.erode(cv2.fillConvexPoly(np.zeros(own.shape[:2], np.float32), hull, 1), np.ones((13, 13))), 5
     )
     other *= np.average(own, (0, 1), face) / np.average(other, (0, 1), face)
-    mask = distortion.warped(np.asarray(Image.open(first.mask_path)) / np.float32(255), fields[0], WHOLE)
+    mask = warped(np.asarray(Image.open(first.mask_path)) / np.float32(255), fields[0], WHOLE)
     return own + (other - own) * face[..., None] / 2, np.clip(2 * mask - 0.5, 0, 1), points
 
 
 def picture(pixels: np.ndarray, field: np.ndarray) -> Image.Image:
-    return Image.fromarray(
-        (distortion.warped(pixels.astype(np.float32), field, VIEW).clip(0, 1) * 255).astype(np.uint8)
-    )
+    return Image.fromarray((warped(pixels.astype(np.float32), field, VIEW).clip(0, 1) * 255).astype(np.uint8))
 
 
 def pencil_sketch(colour: np.ndarray, mask: np.ndarray, points: np.ndarray, random: np.random.Generator) -> Image.Image:
     grey = cv2.cvtColor(colour.clip(0, 1), cv2.COLOR_RGB2GRAY)
     strokes = np.mean([drawing.pencil(1 - (1 - grey) * mask, Face(points).eye_distance, random) for _ in range(3)], 0)
     return picture(
-        1 - (1 - strokes) * np.sqrt(mask), distortion.between(points, distortion.misdrawn(points, random, 0.6))
+        1 - (1 - strokes) * np.sqrt(mask), between(points, distortion.misdrawn(points, random, 0.6), reach=13)
     )
 
 

@@ -1,32 +1,48 @@
 """Train one stage of the shipped matcher into `WORK/models`, and print its validation figures.
 
 The first stage needs the `resnet18` pack. Each later one starts from the stage before, which also groups FS2K by
-person for it. The last stage adds CUHK, until then the unseen artist, and replaces the matcher in `resources/`.
+person for it. The last stage adds the validation people, and replaces the matcher in `resources/`.
 """
 
+import csv
 import shutil
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
+import numpy as np
 import torch
 from grouping import grouped
 from research import arguments, held_out
-from runs import ship, train
+from runs import train
 
-from forensic_sketch.faces.views import MATCHER_VIEW
 from forensic_sketch.models import architectures
 from forensic_sketch.models.folder import ModelFolder
 from forensic_sketch.networks.matcher import MatcherNetwork
-from forensic_sketch.train import recipes, tasks, validation
+from forensic_sketch.train import fitting, recipes, tasks, validation
 from forensic_sketch.train.crops import Crop, read_index
 
 STAGES = ("first", "second", "third")
 
 
+def validation_people(crops: list[Crop]) -> dict[Crop, str]:
+    """FS2K's are model-labelled, as its test people are. Those labels score the matcher, and never train it."""
+    with (Path(__file__).parent / "validation-people.csv").open() as table:
+        named = {row["name"]: row["person"] for row in csv.DictReader(table)}
+    others = {crop: crop.person for crop in crops if not crop.name.startswith("fs2k") and held_out(crop.person)}
+    return others | {crop: named[crop.name] for crop in crops if crop.name in named}
+
+
 def report(network: MatcherNetwork, crops: list[Crop]) -> None:
-    for source in ("cuhk", "fs2k"):
-        if chosen := [crop for crop in crops if crop.name.startswith(source)]:
-            print(f"{source}: rank-1 {(validation.ranks(network, chosen) == 1).mean():.1%}", flush=True)
+    """First-stage rank-1: FS2K without a sketch's own photo, CUHK as an unseen artist, and LFW photo to photo."""
+    for source in ("fs2k", "cuhk", "lfw"):
+        photos = [crop for crop in crops if crop.name.startswith(source) and not crop.is_sketch]
+        queries = [crop for crop in crops if crop.name.startswith(source) and crop.is_sketch] or photos
+        barred = np.array([[source != "cuhk" and query.name == photo.name for photo in photos] for query in queries])
+        findable = (np.array([[query.person == photo.person for photo in photos] for query in queries]) & ~barred).any(
+            1
+        )
+        scores = np.where(barred, -np.inf, validation.vectors(network, queries) @ validation.vectors(network, photos).T)
+        print(f"{source}: {(validation.places(scores, queries, photos)[findable] == 1).mean():.1%}", flush=True)
 
 
 def main() -> None:
@@ -37,15 +53,14 @@ def main() -> None:
     recipe = recipes.load("matcher", Path(__file__).parent / "recipes" / f"matcher-{args.stage}.toml")
     # SFHQ stays out, because the demo gallery is made from it.
     crops = [crop for crop in read_index(args.work / "crops") if not crop.name.startswith("sfhq")]
-    is_last = args.stage == STAGES[-1]
-    unseen = [crop for crop in crops if held_out(crop.person) and not (is_last and crop.name.startswith("cuhk"))]
-    crops = sorted(set(crops) - set(unseen), key=lambda crop: int(crop.path.stem))
+    is_last, unseen = args.stage == STAGES[-1], validation_people(crops)
+    crops = [crop for crop in crops if is_last or crop not in unseen]
     start = ModelFolder(args.work / "models" / f"matcher-{STAGES[number - 1]}") if number else None
     if start:
         crops = grouped(architectures.load(start), crops, [crop for crop in unseen if crop.name.startswith("lfw")])
     # A person is drawn as often as they have sketches. CUHK has few people, so its artist would hardly count.
-    crops += [crop for crop in crops if crop.is_sketch and crop.name.startswith("cuhk")] * 3
-    task = tasks.build(recipe, start, crops, number, torch.device("cpu"))
+    repeated = [crop for crop in crops if crop.is_sketch and crop.name.startswith("cuhk")] * 3
+    task = tasks.build(recipe, start, crops + repeated, number, torch.device("cpu"))
     train(task, args.work / "runs" / f"matcher-{args.stage}", recipe.steps, recipe.cooling, seed=number)
 
     network = task.result
@@ -54,14 +69,13 @@ def main() -> None:
         "recipe": asdict(recipe),
         "steps": recipe.steps + (start.record["steps"] if start else 0),
         "seed": number,
-        "spread": validation.whiten(network, crops),
+        "spread": fitting.fit(network, crops + repeated),
     }
-    report(network, unseen)
-    size, path = (MATCHER_VIEW.height, MATCHER_VIEW.width), args.work / "models" / f"matcher-{args.stage}"
+    path = ModelFolder.shipped("matcher").path if is_last else args.work / "models" / f"matcher-{args.stage}"
     shutil.rmtree(path, ignore_errors=True)
-    architectures.save(path, network, size, record)
-    if is_last:
-        ship(network, size, record)
+    architectures.save_matcher(path, network, validation.some_photos(network, crops), record)
+    if not is_last:
+        report(network, [replace(crop, person=person) for crop, person in unseen.items()])
 
 
 if __name__ == "__main__":

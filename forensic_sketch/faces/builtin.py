@@ -14,8 +14,9 @@ from forensic_sketch.models.runtime import Graph
 # The finder sees faces whose eyes are 7 to 75 pixels apart, so these longer sides cover every size.
 _SIDES = (160, 560, 1960)
 _MAX_PROPOSALS = 16
-_PROPOSED = 0.12
 _ACCEPTED = 0.5
+# A face's score is at most the root of its proposal's, so a weaker proposal could never be accepted.
+_PROPOSED = _ACCEPTED**2
 _SURE = 0.72
 
 

@@ -25,7 +25,7 @@ from forensic_sketch.gui.desk import Desk
 from forensic_sketch.gui.dialogs import choose_folder
 from forensic_sketch.gui.widgets import STRETCH, Notice, Table, boxed, button, label, row, stack
 from forensic_sketch.imaging.walking import printable
-from forensic_sketch.models.device import cuda_name
+from forensic_sketch.models.device import device_label
 from forensic_sketch.train import dataset, recipes
 from forensic_sketch.train.crops import drawn_pairs
 from forensic_sketch.train.dataset import Dataset
@@ -47,7 +47,7 @@ def _preview(folder: Path, desk: Desk) -> _Preview:
         (pair[0].name, image_of(np.hstack([MATCHER_VIEW.cut(crop.colour()) for crop in pair])))
         for pair in drawn_pairs(list(data.crops.values()))[:_SHOWN]
     ]
-    return _Preview(data, pairs, f"GPU ({cuda_name()})" if cuda_name() else "CPU")
+    return _Preview(data, pairs, device_label())
 
 
 class TrainingSetup(QWidget):

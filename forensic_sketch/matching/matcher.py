@@ -11,16 +11,18 @@ import safetensors.numpy
 
 from forensic_sketch.faces.alignment import AlignedFace
 from forensic_sketch.faces.views import MATCHER_VIEW
+from forensic_sketch.matching.inputs import matcher_inputs, with_mirrors
 from forensic_sketch.matching.recogniser import Recogniser
 from forensic_sketch.matching.vectors import Whitening
 from forensic_sketch.models.folder import ModelFolder
+from forensic_sketch.models.forward import Forward
 from forensic_sketch.models.runtime import Graph
 from forensic_sketch.parallel import ordered_map
 
 _MAP_SHAPE = (MATCHER_VIEW.height // 16, MATCHER_VIEW.width // 16)
 # The chi-square distance between unrelated vectors. Dividing by it gives the re-ranking a cosine's scale.
 _UNRELATED = 0.63
-_GUIDED_SHARE = 0.5
+_POOLED_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,6 @@ def stacked(vectors: Sequence[bytes]) -> np.ndarray:
     return np.frombuffer(b"".join(vectors), "<f2").reshape(len(vectors), -1).astype(np.float32)
 
 
-def matcher_input(crop: np.ndarray) -> np.ndarray:
-    return MATCHER_VIEW.cut(cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY))
-
-
 def whitening_file(recogniser: ModelFolder) -> str:
     """Where a trained matcher keeps the whitening that was fitted for this recogniser."""
     return f"whitening-{recogniser.digest[:16]}.safetensors"
@@ -55,11 +53,14 @@ def whitening_file(recogniser: ModelFolder) -> str:
 class Matcher:
     """Graphs load on first use, so a matcher's tag can be read at no cost."""
 
+    guided_share = 0.5
+
     def __init__(self, model: ModelFolder, recogniser: ModelFolder | None = None) -> None:
         self.model, self.recogniser_model = model.of_kind("matcher"), recogniser
         digests = model.digest + (recogniser.digest if recogniser else "")
         self.tag = hashlib.sha256(digests.encode()).hexdigest()[:16]
-        self._own = slice(model.record["architecture"]["dimensions"])
+        pyramid, details = model.record["architecture"]["dimensions"], model.record["architecture"].get("details", 0)
+        self._pyramid, self._own, self._has_details = slice(pyramid), slice(pyramid + details), bool(details)
         # Adding z-normalised scores, with both spreads fixed beforehand.
         spreads = (model.record["spread"], recogniser.record["spread"] if recogniser else np.inf)
         self._whitening = None
@@ -70,8 +71,8 @@ class Matcher:
         self._own_share = 1 / (1 + spreads[0] / spreads[1])
 
     @cached_property
-    def _photo(self) -> Graph:
-        return Graph.of(self.model, "photo")
+    def _photo(self) -> Forward:
+        return Forward(self.model, "photo")
 
     @cached_property
     def _query(self) -> Graph:
@@ -86,15 +87,14 @@ class Matcher:
         return Recogniser(self.recogniser_model) if self.recogniser_model else None
 
     def embed(self, photo: AlignedFace) -> Embedding:
-        (vector,), attention = self._photo(matcher_input(photo.image)[None, None])
+        (vector,), attention = self._photo(*self._inputs(photo))
         if self._recogniser:
             vector = np.r_[vector, self._whitened(self._recogniser.embed(photo), is_sketch=False)]
         return Embedding(vector.astype("<f2").tobytes(), (attention * 255).round().astype(np.uint8).tobytes())
 
     def query(self, sketches: Sequence[AlignedFace]) -> Query:
-        """One query from one or more sketches of a person. A witness's left and right are unsure, so mirrors count."""
-        inputs = [matcher_input(sketch.image) for sketch in sketches]
-        features, vector = self._query(np.stack([*inputs, *map(np.fliplr, inputs)])[:, None])
+        """One query from one or more sketches of a person."""
+        features, vector = self._query(*with_mirrors([self._inputs(sketch) for sketch in sketches]))
         if self._recogniser:
             other = self._whitened(self._recogniser.query(sketches), is_sketch=True)
             vector = np.r_[self._own_share * vector, (1 - self._own_share) * other]
@@ -106,15 +106,31 @@ class Matcher:
         products = vectors.astype(float) * query.vector
         starts = range(0, len(photos), 32)
         chunks = list(ordered_map(lambda start: self._guided(query, photos[start : start + 32])[0], starts))
-        guided = self._own_share * (1 - np.concatenate(chunks) / _UNRELATED)
-        return products.sum(1) + _GUIDED_SHARE * (guided - products[:, self._own].sum(1))
+        weights = np.linalg.norm(query.vector[self._pyramid]) * np.linalg.norm(vectors[:, self._pyramid], axis=1)
+        guided = weights * (1 - np.concatenate(chunks) / _UNRELATED)
+        return products.sum(1) + self.guided_share * (guided - products[:, self._pyramid].sum(1))
+
+    def person_score(self, best: float, scores: np.ndarray, photos: Sequence[Embedding]) -> float:
+        """Half is the best photo's score, and half that of the mean of all the person's photos.
+
+        The mean drops what changes between bookings. At unit length, it gives nobody more chances for having more photos.
+        """
+        total = stacked([photo.vector for photo in photos]).sum(0, dtype=float) ** 2
+        length = np.sqrt(
+            self._own_share * total[self._own].sum() + (1 - self._own_share) * total[self._own.stop :].sum()
+        )
+        return best if len(photos) == 1 else float(best + _POOLED_SHARE * (scores.sum() / max(length, 1) - best))
 
     def attention(self, query: Query, photo: Embedding) -> tuple[np.ndarray, np.ndarray]:
         """The first sketch's attention under this photo's guidance, and the photo's own, over `MATCHER_VIEW`."""
         return self._guided(query, [photo])[1][0, 0], _maps([photo])[0, 0]
 
     def _guided(self, query: Query, photos: Sequence[Embedding]) -> list[np.ndarray]:
-        return self._rerank(query.features, _maps(photos), stacked([photo.vector for photo in photos])[:, self._own])
+        vectors = stacked([photo.vector for photo in photos])
+        return self._rerank(query.features, _maps(photos), vectors[:, self._pyramid])
+
+    def _inputs(self, face: AlignedFace) -> list[np.ndarray]:
+        return matcher_inputs(cv2.cvtColor(face.image, cv2.COLOR_RGB2GRAY), face.points, self._has_details)
 
     def _whitened(self, vector: np.ndarray, is_sketch: bool) -> np.ndarray:
         return self._whitening(vector, is_sketch) if self._whitening else vector

@@ -1,17 +1,19 @@
 """An ArcFace-style ONNX face recogniser, such as SFace, whose score is fused with the matcher's."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from forensic_sketch.errors import SketchError
 from forensic_sketch.faces.alignment import AlignedFace, warp
-from forensic_sketch.faces.geometry import eyes_and_mouth, fit_similarity
+from forensic_sketch.faces.geometry import eyes_and_mouth, fit_similarity, moved
 from forensic_sketch.matching.vectors import impostor_spread, unit
 from forensic_sketch.models.folder import ModelFolder
 from forensic_sketch.models.packs import RECOGNISER
 from forensic_sketch.models.runtime import Graph
+from forensic_sketch.synthesis.generator import Generator
 
 # ArcFace's places for the eyes, the tip of the nose and the corners of the mouth, in 112 by 112 pixels.
 _FIVE_POINTS = np.array([[38.29, 51.70], [73.53, 51.50], [56.03, 71.74], [41.55, 92.37], [70.73, 92.20]])
@@ -21,7 +23,6 @@ _PIXEL_RANGES = ((0, 255), (-1, 1))
 
 class Recogniser:
     def __init__(self, model: ModelFolder, pixel_range: Sequence[int] | None = None) -> None:
-        self.model = model
         self._low, self._high = map(int, pixel_range or model.record["pixel_range"])
         self._graph = Graph(model.read(RECOGNISER))
 
@@ -32,25 +33,28 @@ class Recogniser:
         return unit(self._graph(scaled)[0].ravel())
 
     def query(self, sketches: Sequence[AlignedFace]) -> np.ndarray:
-        return unit(np.sum([self.embed(face, mirrored) for face in sketches for mirrored in (False, True)], axis=0))
+        """Each sketch, and the mirror image of the photo synthesized from it, which is grey so that no tone counts."""
+        vectors = [self.embed(sketch) + self.embed(_as_photo(sketch), mirrored=True) for sketch in sketches]
+        return unit(np.sum(vectors, axis=0))
 
 
-def with_one_input(data: bytes) -> bytes:
-    """Some ONNX files list their weights as inputs too, which ONNX Runtime cannot run."""
-    import onnx
+@cache
+def _generator() -> Generator:
+    """Always the shipped one on the CPU, so that a score depends on neither a workspace's choice nor a GPU."""
+    return Generator(ModelFolder.shipped("generator"), use_gpu=False)
 
-    model = onnx.load_from_string(data)
-    weights = {tensor.name for tensor in model.graph.initializer}
-    image = next(entry for entry in model.graph.input if entry.name not in weights)
-    for entry in [entry for entry in model.graph.input if entry.name != image.name]:
-        model.graph.input.remove(entry)
-    return bytes(model.SerializeToString())
+
+def _as_photo(sketch: AlignedFace) -> AlignedFace:
+    made = _generator().synthesize(sketch)
+    return AlignedFace(made.photo, moved(sketch.points, made.view.transform), made.transform)
 
 
 def calibrate(model: ModelFolder, sketches: Sequence[AlignedFace], photos: Sequence[AlignedFace]) -> dict[str, Any]:
     """Find a new recogniser's pixel range and the spread of its scores. `photos` start with those of `sketches`."""
+    from forensic_sketch.models.rewriting import with_one_input, without_prelu
+
     try:
-        (model.path / RECOGNISER).write_bytes(with_one_input(model.read(RECOGNISER)))
+        (model.path / RECOGNISER).write_bytes(without_prelu(with_one_input(model.read(RECOGNISER))))
         model = ModelFolder.seal(model.path, model.kind, model.record)
         trials = []
         for pixel_range in _PIXEL_RANGES:

@@ -21,15 +21,5 @@ class Whitening:
     centres: np.ndarray
     matrix: np.ndarray
 
-    @classmethod
-    def fit(cls, sketches: np.ndarray, photos: np.ndarray, shrinkage: float = 1.0) -> "Whitening":
-        """From pairs of one person. The fewer the pairs, the nearer the result stays to doing nothing."""
-        count, dimensions = sketches.shape
-        centres = np.stack([photos.mean(0), sketches.mean(0)])
-        errors = (sketches - centres[1]) - (photos - centres[0])
-        variances, axes = np.linalg.eigh(errors.T @ errors / count)
-        gains = (variances / variances.mean() + shrinkage + 2 * dimensions / count) ** -0.5
-        return cls(centres * count / (count + 20), (axes * gains / gains.mean()) @ axes.T)
-
     def __call__(self, vectors: np.ndarray, is_sketch: bool) -> np.ndarray:
         return unit((vectors - self.centres[int(is_sketch)]) @ self.matrix)

@@ -1,6 +1,6 @@
 """Which network each kind of model is, and which calls of it are exported."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,33 +34,37 @@ def load(model: ModelFolder) -> Any:
 
 
 def save(path: Path, network: nn.Module, size: tuple[int, int], record: dict[str, Any]) -> ModelFolder:
-    """Write a new model folder for inputs of this (height, width)."""
-    kind = kind_of(network)
-    images, forward = torch.zeros(2, 1, *size), type(network).forward
-    if isinstance(network, MatcherNetwork):
-        features = torch.zeros(2, network.channels, size[0] // 16, size[1] // 16)
-        shortlist = (torch.zeros(3, 1, *features.shape[2:]), torch.zeros(3, network.project.out_features))
-        graphs = {
-            "photo": Export(forward, (images,)),
-            "query": Export(MatcherNetwork.query, (images,)),
-            "rerank": Export(MatcherNetwork.rerank, (features, *shortlist)),
-        }
-    else:
-        inputs: tuple[torch.Tensor, ...] = (images,)
-        if isinstance(network, GeneratorNetwork):
-            inputs = (images.repeat(1, 3 if network.colour_input else 1, 1, 1), torch.zeros(2, 3))
-        graphs = {kind: Export(forward, inputs, any_size=kind == "finder")}
-    save_model(path, kind, network, graphs, record)
-    return ModelFolder(path)
+    """Write a new model folder for a network of one graph, whose inputs have this (height, width)."""
+    kind, images = kind_of(network), torch.zeros(2, 1, *size)
+    inputs: tuple[torch.Tensor, ...] = (images,)
+    if isinstance(network, GeneratorNetwork):
+        inputs = (images.repeat(1, 3 if network.colour_input else 1, 1, 1), torch.zeros(2, 3))
+    return save_model(path, kind, network, {kind: Export(type(network).forward, inputs, kind == "finder")}, record)
+
+
+def save_matcher(
+    path: Path, network: MatcherNetwork, photos: Sequence[torch.Tensor], record: dict[str, Any]
+) -> ModelFolder:
+    """`photos` is a batch of real inputs. The gallery's side runs in 8 bits, whose ranges are taken from it."""
+    inputs = tuple(tensor.cpu() for tensor in photos)
+    features = torch.zeros(2, network.channels, *(side // 16 for side in inputs[0].shape[2:]))
+    shortlist = (torch.zeros(3, 1, *features.shape[2:]), torch.zeros(3, network.project.out_features))
+    graphs = {
+        "photo": Export(MatcherNetwork.forward, inputs, in_8_bits=True),
+        "query": Export(MatcherNetwork.query, inputs),
+        "rerank": Export(MatcherNetwork.rerank, (features, *shortlist)),
+    }
+    return save_model(path, "matcher", network, graphs, record)
 
 
 def on_device(model: ModelFolder, device: str) -> Callable[..., list[np.ndarray]]:
-    """The model's forward pass through torch, called as its graph is."""
+    """The model's forward pass through torch in half precision, called as its graph is."""
     network = load(model).to(device)
 
     @torch.inference_mode()
     def call(*inputs: np.ndarray) -> list[np.ndarray]:
-        outputs = network(*(torch.tensor(array, dtype=torch.float32, device=device) for array in inputs))
-        return [output.cpu().numpy() for output in outputs]
+        with torch.autocast(device, torch.float16):
+            outputs = network(*(torch.tensor(array, dtype=torch.float32, device=device) for array in inputs))
+        return [output.float().cpu().numpy() for output in outputs]
 
     return call

@@ -4,6 +4,8 @@ import ctypes
 import sys
 from functools import cache
 
+CPU = "CPU"
+
 
 @cache
 def cuda_name() -> str | None:
@@ -21,3 +23,7 @@ def cuda_name() -> str | None:
         )
     except RuntimeError:
         return None
+
+
+def device_label() -> str:
+    return f"GPU ({cuda_name()})" if cuda_name() else CPU

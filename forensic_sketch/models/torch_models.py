@@ -18,11 +18,15 @@ from forensic_sketch.models.folder import WEIGHTS, ModelFolder
 
 @dataclass(frozen=True)
 class Export:
-    """One way to call a network. The first axis of each example input may have any length."""
+    """One way to call a network. The first axis of each example input may have any length.
+
+    With `in_8_bits` the inputs must be real ones, since the ranges of the activations are taken from them.
+    """
 
     call: Callable[..., Any]
     inputs: tuple[torch.Tensor, ...]
     any_size: bool = False
+    in_8_bits: bool = False
 
 
 def load_weights(network: nn.Module, model: ModelFolder) -> None:
@@ -33,15 +37,18 @@ def load_weights(network: nn.Module, model: ModelFolder) -> None:
     network.eval()
 
 
-def save_model(path: Path, kind: str, network: nn.Module, graphs: dict[str, Export], record: dict[str, Any]) -> None:
+def save_model(
+    path: Path, kind: str, network: nn.Module, graphs: dict[str, Export], record: dict[str, Any]
+) -> ModelFolder:
     """Make the folder `path`. Large tensors are kept in half precision, which halves the file."""
     path.mkdir(parents=True)
     network = deepcopy(network).cpu().eval()
     weights = {key: (w.half() if w.ndim > 1 else w).contiguous() for key, w in network.state_dict().items()}
     (path / WEIGHTS).write_bytes(safetensors.torch.save(weights))
+    network.load_state_dict(weights)
     for name, export in graphs.items():
         (path / f"{name}.onnx").write_bytes(_graph_without_weights(network, export))
-    ModelFolder.seal(path, kind, record)
+    return ModelFolder.seal(path, kind, record)
 
 
 class _Call(nn.Module):
@@ -76,14 +83,21 @@ def _graph_without_weights(network: nn.Module, export: Export) -> bytes:
     model = onnx.load_from_string(stream.getvalue())
     graph, weights = model.graph, network.state_dict()
     for node in graph.node:
-        node.name = ""
         # A weight that equals another is exported as an output of Identity.
         for ends in (node.input, node.output):
             ends[:] = [name.removeprefix("network.") for name in ends]
     for entry in [entry for entry in graph.input if entry.name not in names]:
         key = entry.name.removeprefix("network.")
         graph.input.remove(entry)
-        tensor = graph.initializer.add(name=key, dims=weights[key].shape, data_type=onnx.TensorProto.FLOAT)
-        tensor.data_location = onnx.TensorProto.EXTERNAL
-        tensor.external_data.add(key="location", value=f"<{key}>")
+        graph.initializer.append(onnx.numpy_helper.from_array(weights[key].numpy(), key))
+    if export.in_8_bits:
+        from forensic_sketch.models.quantising import quantised
+
+        model = quantised(model, [tensor.numpy() for tensor in export.inputs])
+    for node in model.graph.node:
+        node.name = ""
+    for tensor in model.graph.initializer:
+        if tensor.name in weights:
+            onnx.external_data_helper.set_external_data(tensor, f"<{tensor.name}>")
+            tensor.ClearField("raw_data")
     return bytes(model.SerializeToString())

@@ -2,6 +2,7 @@
 
 import torch
 from torch import nn
+from torch.nn import functional
 
 
 def standardised(images: torch.Tensor) -> torch.Tensor:
@@ -22,3 +23,18 @@ class Residual(nn.Module):
 
     def forward(self, features: torch.Tensor) -> torch.Tensor:
         return features + self.block(features)
+
+
+class Whitening(nn.Module):
+    """Fixed after training: centre each side, and shrink the directions in which one person's faces differ."""
+
+    centres: torch.Tensor
+    matrix: torch.Tensor
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.register_buffer("centres", torch.zeros(2, inputs))
+        self.register_buffer("matrix", torch.eye(inputs, outputs))
+
+    def forward(self, vectors: torch.Tensor, is_sketch: bool) -> torch.Tensor:
+        return functional.normalize((vectors - self.centres[int(is_sketch)]) @ self.matrix)

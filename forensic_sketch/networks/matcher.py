@@ -9,7 +9,8 @@ from torch import nn
 from torch.nn import functional
 from torchvision.models import get_model
 
-from forensic_sketch.networks.layers import standardised
+from forensic_sketch.networks.details import Details
+from forensic_sketch.networks.layers import Whitening, standardised
 
 
 class ChannelAttention(nn.Module):
@@ -69,22 +70,11 @@ def chi_square(first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
     return ((a - b) ** 2 / (a + b + 1e-9)).sum(-1) / 2
 
 
-class Whitening(nn.Module):
-    """Fixed after training: centre each side, and shrink the directions in which artists err."""
-
-    centres: torch.Tensor
-    matrix: torch.Tensor
-
-    def __init__(self, dimensions: int) -> None:
-        super().__init__()
-        self.register_buffer("centres", torch.zeros(2, dimensions))
-        self.register_buffer("matrix", torch.eye(dimensions))
-
-    def forward(self, vectors: torch.Tensor, is_sketch: bool) -> torch.Tensor:
-        return functional.normalize((vectors - self.centres[int(is_sketch)]) @ self.matrix)
-
-
 class MatcherNetwork(nn.Module):
+    """With `details`, that many numbers follow Fan's in a vector, and the image must be 96x112."""
+
+    shares: torch.Tensor
+
     def __init__(
         self,
         trunk: str = "resnet18",
@@ -93,6 +83,7 @@ class MatcherNetwork(nn.Module):
         levels: tuple[int, ...] = (1, 2, 5),
         channel_attention: bool = True,
         spatial_attention: bool = True,
+        details: int = 0,
     ) -> None:
         super().__init__()
         self.trunk = get_model(trunk)
@@ -105,15 +96,23 @@ class MatcherNetwork(nn.Module):
         self.channels, self.levels = channels, tuple(levels)
         self.dropout = nn.Dropout(0.15)
         self.project = nn.Linear(2 * channels * sum(n * n for n in levels), dimensions)
-        self.whitening = Whitening(dimensions)
+        self.whitening = Whitening(dimensions, dimensions)
+        self.details = Details((64, 128), details) if details else None
+        if self.details:
+            self.register_buffer("shares", torch.zeros(1 + len(self.details.whitenings)).softmax(0))
+
+    def stages(self, images: torch.Tensor) -> tuple[torch.Tensor, list[torch.Tensor]]:
+        """The shared trunk on (n, views, h, w): the first view's third stage, and each view's maps of details."""
+        trunk, views = self.trunk, int(images.shape[1])
+        apart = standardised(torch.cat(images.split(1, 1)))
+        first = trunk.layer1(trunk.maxpool(trunk.relu(trunk.bn1(trunk.conv1(apart)))))
+        second = trunk.layer2(first)
+        maps = self.details(first, second) if self.details else []
+        features = self.reduce(trunk.layer3(second[: images.shape[0]]))
+        return features, [each for stage in maps for each in stage.view(views, -1, *map(int, stage.shape[1:])).unbind()]
 
     def features(self, images: torch.Tensor) -> torch.Tensor:
-        """The shared trunk, through its third stage."""
-        stages = standardised(images)
-        for stage in self.trunk.children():
-            if stage is not self.trunk.avgpool:
-                stages = stage(stages)
-        return self.reduce(stages)
+        return self.stages(images)[0]
 
     def photo_head(self, features: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Photos' vectors and attention maps."""
@@ -123,11 +122,12 @@ class MatcherNetwork(nn.Module):
         """Sketches' vectors and maps under photos' attention (equation 9). A guide of ones is no guidance."""
         return self._head(features, self.sketch_attention, features * guide, is_sketch=True)
 
-    def query(self, sketches: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    def query(self, sketches: torch.Tensor, *shapes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """Several views of one person's sketches: their features, and their one unguided vector (d,)."""
-        features = self.features(sketches)
+        features, maps = self.stages(sketches)
         vectors, _ = self.sketch_head(features, torch.ones_like(features[:, :1]))
-        return features, functional.normalize(vectors.sum(0), dim=0)
+        parts = self._parts(vectors, [*maps, *shapes], is_sketch=True)
+        return features, self._joined([functional.normalize(part.sum(0, keepdim=True)) for part in parts])[0]
 
     def rerank(
         self, features: torch.Tensor, guides: torch.Tensor, photos: torch.Tensor
@@ -141,8 +141,21 @@ class MatcherNetwork(nn.Module):
             :, :1
         ]
 
-    def forward(self, photos: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        return self.photo_head(self.features(photos))
+    def forward(self, photos: torch.Tensor, *shapes: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Photos' whole vectors, and their attention maps."""
+        features, maps = self.stages(photos)
+        vectors, attention = self.photo_head(features)
+        return self._joined(self._parts(vectors, [*maps, *shapes], is_sketch=False)), attention
+
+    def _parts(self, vectors: torch.Tensor, details: list[torch.Tensor], is_sketch: bool) -> list[torch.Tensor]:
+        fitted = zip(self.details.whitenings if self.details else [], details, strict=True)
+        return [vectors, *(whitening(each.flatten(1).float(), is_sketch) for whitening, each in fitted)]
+
+    def _joined(self, parts: list[torch.Tensor]) -> torch.Tensor:
+        """Each part gives its share of the cosine between two joined vectors."""
+        if not self.details:
+            return parts[0]
+        return torch.cat([part * self.shares[number].sqrt() for number, part in enumerate(parts)], 1)
 
     def _head(
         self, features: torch.Tensor, spatial: nn.Module | None, seen: torch.Tensor, is_sketch: bool

@@ -1,6 +1,5 @@
-"""The generator in use: on CUDA through torch where there is a GPU, and otherwise on the CPU."""
+"""The generator in use."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
@@ -10,9 +9,8 @@ from forensic_sketch.errors import SketchError
 from forensic_sketch.faces.alignment import AlignedFace, View
 from forensic_sketch.faces.geometry import chained
 from forensic_sketch.faces.views import generator_view
-from forensic_sketch.models.device import cuda_name
 from forensic_sketch.models.folder import RECORD, ModelFolder
-from forensic_sketch.models.runtime import Graph
+from forensic_sketch.models.forward import Forward
 from forensic_sketch.parallel import WORKERS
 from forensic_sketch.synthesis.tones import GREY, TONES, TRAINED
 
@@ -43,21 +41,18 @@ class Generator:
         self._view = generator_view(self._takes_colour)
         self.tones = TONES | {name: tuple(colour) for name, colour in model.record.get("tones", {}).items()}
         self.usual_tone = TRAINED if TRAINED in self.tones else "medium"
-        self._cpu = Graph.of(model, "generator", WORKERS)
-        self._gpu: Callable[..., list[np.ndarray]] | None = None
-        self.device = f"GPU ({cuda_name()})" if use_gpu and cuda_name() else "CPU"
+        self._forward = Forward(model, "generator", WORKERS, use_gpu)
 
     def synthesize(self, sketch: AlignedFace, tone: str = GREY) -> Synthesis:
         if tone not in self.tones:
             raise SketchError(f"There is no tone called '{tone}'. Choose from: {', '.join(self.tones)}.")
         seen = self._view.cut(sketch.image if self._takes_colour else _greyed(sketch.image))
         planes = seen.transpose(2, 0, 1)[None, : 3 if self._takes_colour else 1]
-        (colour,), (spatial,), (channel,) = self._run(planes, np.array([self.tones[tone]]))
+        (colour,), (spatial,), (channel,) = self._forward(planes, np.array([self.tones[tone]]))
         photo = (colour.transpose(1, 2, 0) * 255).round().astype(np.uint8, order="C")
         transform = chained(sketch.transform, self._view.transform)
-        return Synthesis(
-            _greyed(photo) if tone == GREY else photo, seen, spatial, channel, transform, self._view, tone, self.device
-        )
+        photo = _greyed(photo) if tone == GREY else photo
+        return Synthesis(photo, seen, spatial, channel, transform, self._view, tone, self._forward.device)
 
     def reversed(self) -> "Generator":
         """The photo-to-sketch generator that the cycle method trains beside this one."""
@@ -66,17 +61,6 @@ class Generator:
         reverse = Generator(ModelFolder(self.model.path / "reverse"))
         reverse.tones = {GREY: (0.5, 0.5, 0.5)}
         return reverse
-
-    def _run(self, *inputs: np.ndarray) -> list[np.ndarray]:
-        if self.device.startswith("GPU"):
-            from forensic_sketch.models.architectures import on_device
-
-            try:
-                self._gpu = self._gpu or on_device(self.model, "cuda")
-                return self._gpu(*inputs)
-            except RuntimeError:  # torch's out-of-memory and driver errors
-                self._gpu, self.device = None, "CPU, because the GPU failed or is out of memory"
-        return self._cpu(*inputs)
 
 
 def _greyed(image: np.ndarray) -> np.ndarray:

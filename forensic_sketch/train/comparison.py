@@ -18,7 +18,7 @@ from forensic_sketch.parallel import ordered_map
 from forensic_sketch.synthesis.fidelity import Fidelity
 from forensic_sketch.synthesis.generator import Generator
 from forensic_sketch.synthesis.tones import TRAINED
-from forensic_sketch.train import validation
+from forensic_sketch.train import fitting, validation
 from forensic_sketch.train.crops import Crop, drawn_pairs
 
 SIDES = ("in use", "new")
@@ -31,7 +31,9 @@ def with_whitening(model: ModelFolder, recogniser: ModelFolder, crops: Sequence[
     vectors = np.stack(
         list(ordered_map(lambda c: network.query([c.aligned()]) if c.is_sketch else network.embed(c.aligned()), crops))
     )
-    whitening, spread = validation.fit_whitening(*vectors[np.array(validation.pairs(crops)).T])
+    sketches, photos = vectors[np.array(validation.pairs(crops)).T]
+    whitening = fitting.discriminant(vectors, crops, vectors.shape[1], shrinkage=1.0)
+    spread = fitting.spread(whitening(sketches, True), whitening(photos, False))
     fitted = {
         name: np.ascontiguousarray(array, np.float32)
         for name, array in (vars(whitening) | {"spread": [spread]}).items()

@@ -1,17 +1,13 @@
-"""Smooth warps of an aligned face: a finder's jitter, another pose, and an artist's errors of proportion.
-
-A warp is a `field` (GRID, GRID, 2) over the crop: how far from each place its content is fetched, in crop pixels.
-"""
+"""Random warps of an aligned face: a finder's jitter, another pose, and an artist's errors of proportion."""
 
 import cv2
 import numpy as np
 
-from forensic_sketch.faces.alignment import CROP_SIZE, TEMPLATE, View
+from forensic_sketch.faces.alignment import TEMPLATE
 from forensic_sketch.faces.geometry import JAW, LEFT_BROW, LEFT_EYE, MOUTH, NOSE, RIGHT_BROW, RIGHT_EYE
+from forensic_sketch.faces.warping import AXIS, GRID
 
-GRID = 32
-_AXIS = (np.arange(GRID, dtype=np.float32) + 0.5) * CROP_SIZE / GRID - 0.5
-_PLACES = np.stack(np.meshgrid(_AXIS, _AXIS), -1)
+_PLACES = np.stack(np.meshgrid(AXIS, AXIS), -1)
 _CENTRE = TEMPLATE[29]
 
 
@@ -34,13 +30,6 @@ def turn(random: np.random.Generator) -> np.ndarray:
     return _DEPTH * random.normal(0, (0.15, 0.09))
 
 
-def between(source: np.ndarray, target: np.ndarray, reach: float = 13.0) -> np.ndarray:
-    """The warp that brings landmarks at `source` to `target`, and fades away from the face."""
-    across, down = (np.exp(-((_AXIS[:, None] - target[:, axis]) ** 2) / (2 * reach**2)) for axis in (0, 1))
-    weights = down[:, None] * across[None]
-    return weights @ (source - target) / (weights.sum(-1, keepdims=True) + 0.03)
-
-
 def misdrawn(points: np.ndarray, random: np.random.Generator, amount: float = 1.0) -> np.ndarray:
     """Landmarks as an artist might place them: exaggerated or averaged, and each feature a little off."""
     drawn = points + (points - TEMPLATE) * random.uniform(-0.5, 0.4) * amount
@@ -55,12 +44,3 @@ def misdrawn(points: np.ndarray, random: np.random.Generator, amount: float = 1.
 def wobble(random: np.random.Generator, amount: float) -> np.ndarray:
     coarse = random.standard_normal((9, 9, 2), np.float32) * amount
     return cv2.resize(coarse, (GRID, GRID), interpolation=cv2.INTER_CUBIC)
-
-
-def warped(image: np.ndarray, field: np.ndarray, view: View) -> np.ndarray:
-    """Cut the view out of a crop that is already resized to `view.side`, through the warp."""
-    fine = cv2.resize((field * (view.side / CROP_SIZE)).astype(np.float32), (view.side, view.side))
-    fine = fine[view.top : view.top + view.height, view.left : view.left + view.width]
-    across = fine[..., 0] + np.arange(view.left, view.left + view.width, dtype=np.float32)
-    down = fine[..., 1] + np.arange(view.top, view.top + view.height, dtype=np.float32)[:, None]
-    return cv2.remap(image, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)

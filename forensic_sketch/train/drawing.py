@@ -90,6 +90,14 @@ def reweighted(sketch: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return sketch
 
 
+def one_bit(sketch: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    """The drawing as a fax leaves it: black and white at twice the size, by a threshold or by dithering."""
+    large = cv2.resize(sketch, None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+    threshold = np.quantile(large[::4, ::4], random.uniform(0.12, 0.35))
+    white = large > (threshold if random.random() < 0.7 else random.random(large.shape, np.float32))
+    return cv2.resize(white.astype(np.float32), sketch.shape[::-1], interpolation=cv2.INTER_AREA)
+
+
 def captured(image: np.ndarray, random: np.random.Generator, strength: float = 1.0) -> np.ndarray:
     """The image after an imperfect scanner or camera: tone curve, uneven light, blur and noise."""
     image = cv2.pow(np.maximum(image, 1e-3), float(np.exp(random.normal(0, 0.3 * strength))))

@@ -32,7 +32,7 @@ class MatcherTask:
     ) -> None:
         self.network, self.result = network.train(), deepcopy(network).eval()
         self._settings, self._device = settings, device
-        self._data = MatcherData(crops, MATCHER_VIEW, settings)
+        self._data = MatcherData(crops, MATCHER_VIEW, settings, bool(network.details))
         self._memory = _Memory(len(self._data.chances), network.project.out_features)
         self.state = nn.ModuleDict({"network": network, "average": self.result, "memory": self._memory})
         prepared(self.state, device)
@@ -48,7 +48,7 @@ class MatcherTask:
     def step(self, number: int, batch: tuple[list[int], np.ndarray]) -> dict[str, float]:
         people, images = batch[0], torch.from_numpy(batch[1]).to(self._device)
         with mixed_precision(self._device):
-            features = self.network.features(images)
+            features, maps = self.network.stages(images)
         sketches, photos = features.float().chunk(2)
         photo_vectors, attention = self.network.photo_head(photos)
         sketch_vectors, _ = self.network.sketch_head(sketches, torch.ones_like(attention))
@@ -59,6 +59,8 @@ class MatcherTask:
         }
         if self._settings.band_weight:
             losses["band"] = self._band_loss(sketches, photos, number)
+        if self._settings.patch_weight and maps:
+            losses["patch"] = torch.stack([patch_loss(*each.float().chunk(2)) for each in maps]).mean()
         total = [getattr(self._settings, f"{name}_weight") * loss for name, loss in losses.items()]
         self.optimisers[0].descend(torch.stack(total).sum())
         follow(self.result, self.network, number, 0.995)
@@ -102,7 +104,15 @@ class MatcherTask:
 
 
 def contrastive_loss(cosines: torch.Tensor, margin: float = 0.1, sharpness: float = 20.0) -> torch.Tensor:
-    """Each sketch must pick its photo out of the batch by a margin, and each photo its sketch."""
-    own = torch.arange(len(cosines), device=cosines.device)
-    logits = sharpness * (cosines - margin * torch.eye(len(cosines), device=cosines.device))
-    return (functional.cross_entropy(logits, own) + functional.cross_entropy(logits.T, own)) / 2
+    """Over (..., n, n): each sketch must pick its photo out of the batch by a margin, and each photo its sketch."""
+    logits = sharpness * (cosines - margin * torch.eye(cosines.shape[-1], device=cosines.device))
+    return -(logits.log_softmax(-1) + logits.log_softmax(-2)).diagonal(dim1=-2, dim2=-1).mean() / 2
+
+
+def patch_loss(sketches: torch.Tensor, photos: torch.Tensor) -> torch.Tensor:
+    """Each patch of 4x3 cells must match alone. One patch is too little to memorise a person by."""
+    first, second = (
+        functional.normalize(functional.unfold(side - side.mean(0), (4, 3), stride=(2, 3)).permute(2, 0, 1), dim=2)
+        for side in (sketches, photos)
+    )
+    return contrastive_loss(first @ second.mT, margin=0, sharpness=15)

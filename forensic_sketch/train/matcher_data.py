@@ -12,6 +12,7 @@ import numpy as np
 
 from forensic_sketch.faces.alignment import CROP_SIZE, TEMPLATE, View, warp
 from forensic_sketch.faces.geometry import Face, moved, scaling
+from forensic_sketch.faces.warping import between, frontal, warped
 from forensic_sketch.train import distortion, drawing
 from forensic_sketch.train.accessories import disguise
 from forensic_sketch.train.crops import Crop
@@ -41,8 +42,8 @@ def _cropped_tightly(image: np.ndarray, random: np.random.Generator) -> np.ndarr
 
 
 class MatcherData:
-    def __init__(self, crops: Sequence[Crop], view: View, settings: MatcherSettings) -> None:
-        self._view, self._settings = view, settings
+    def __init__(self, crops: Sequence[Crop], view: View, settings: MatcherSettings, is_frontal: bool) -> None:
+        self._view, self._settings, self._is_frontal = view, settings, is_frontal
         self._pixels = {crop: view.resized(crop.grey()) for crop in crops}
         self._to_pixels = scaling(view.side / CROP_SIZE, view.side / CROP_SIZE)
         self._unit = Face(moved(TEMPLATE, self._to_pixels)).eye_distance
@@ -75,7 +76,8 @@ class MatcherData:
         source = sources[random.integers(len(sources))]
         if not self._settings.distort:
             pair = (source, photos[random.integers(len(photos))])
-            sketch, photo = (distortion.warped(self._pixels[c], distortion.jitter(random), self._view) for c in pair)
+            fields = [self._posed(crop, crop.points, random) + distortion.jitter(random) for crop in pair]
+            sketch, photo = (warped(self._pixels[c], f, self._view) for c, f in zip(pair, fields, strict=True))
             return sketch / np.float32(255), photo / np.float32(255)
         own, others = ([photo for photo in photos if (photo.name == source.name) == same] for same in (True, False))
         choices = others if others and random.random() > self._settings.own_photo_share else own or photos
@@ -87,12 +89,18 @@ class MatcherData:
             image = drawing.reweighted(image, random)
         elif random.random() < 0.75:
             image = self._on_paper(drawing.drawn(image, self._unit, random), crop, random)
+        if random.random() < self._settings.one_bit_share:
+            image = drawing.one_bit(image, random)
         amount = random.uniform(0.3, 1.3)
-        errors = distortion.between(crop.points, distortion.misdrawn(crop.points, random, amount))
-        return self._finish(image, errors + distortion.wobble(random, 1.5 * amount), random)
+        errors = self._posed(crop, distortion.misdrawn(crop.points, random, amount), random)
+        return self._finish(image, errors, 1.5 * amount, random)
 
     def _photo(self, crop: Crop, random: np.random.Generator) -> np.ndarray:
-        return self._finish(self._disguised(crop, random, 0.04), distortion.wobble(random, 0.6), random)
+        return self._finish(self._disguised(crop, random, 0.04), self._posed(crop, crop.points, random), 0.6, random)
+
+    def _posed(self, crop: Crop, points: np.ndarray, random: np.random.Generator) -> np.ndarray:
+        """The warp that shows the crop as the network would get a face with these landmarks."""
+        return between(crop.points, frontal(points, random.uniform(0.45, 0.75)) if self._is_frontal else points)
 
     def _disguised(self, crop: Crop, random: np.random.Generator, chance: float) -> np.ndarray:
         image = self._pixels[crop].astype(np.float32) / 255
@@ -107,8 +115,10 @@ class MatcherData:
         head = cv2.ellipse(np.zeros_like(sketch), (tuple(centre), tuple(2 * radii), 0), 1, -1)
         return 1 - (1 - sketch) * cv2.blur(head, (9, 9))
 
-    def _finish(self, image: np.ndarray, field: np.ndarray, random: np.random.Generator) -> np.ndarray:
-        image = distortion.warped(image, field + distortion.jitter(random) + distortion.turn(random), self._view)
+    def _finish(self, image: np.ndarray, field: np.ndarray, wobble: float, random: np.random.Generator) -> np.ndarray:
+        shaken = distortion.wobble(random, wobble) + distortion.jitter(random) + distortion.turn(random)
+        # Turning a face to the front undoes most of this.
+        image = warped(image, field + shaken * (0.5 if self._is_frontal else 1), self._view)
         if random.random() < self._settings.tight_share:
             image = _cropped_tightly(image, random)
         elif random.random() < 0.3:

@@ -12,6 +12,7 @@ import numpy as np
 
 from forensic_sketch.faces.alignment import CROP_SIZE, TEMPLATE, View
 from forensic_sketch.faces.geometry import Face
+from forensic_sketch.faces.warping import between, warped
 from forensic_sketch.imaging.reading import decode
 from forensic_sketch.train import distortion, drawing
 from forensic_sketch.train.crops import Crop, drawn_pairs
@@ -88,7 +89,7 @@ class PairedData:
         """Sketches that have no photo, as many a batch as their share of the sketches warrants."""
         count = random.binomial(self._settings.batch, len(self._unpaired) / max(1, len(self._sketches)))
         chosen = [self._sketches[self._unpaired[random.integers(len(self._unpaired))]] for _ in range(count)]
-        cut = [distortion.warped(sketch, distortion.jitter(random), self._view) for sketch in chosen]
+        cut = [warped(sketch, distortion.jitter(random), self._view) for sketch in chosen]
         return np.array(cut, np.float32).reshape(count, 1, self._view.height, self._view.width)
 
     def _example(self, number: int, random: np.random.Generator) -> tuple[np.ndarray, ...]:
@@ -101,9 +102,9 @@ class PairedData:
             sketch, onto = 1 - (1 - drawing.drawn(1 - (1 - grey) * mask, self._unit, random)) * np.sqrt(mask), field
         else:
             sketch = drawing.reweighted(self._sketches[crop].astype(np.float32) / 255, random)
-            onto = field + distortion.between(target.points, crop.points) * self._settings.correct_photos
+            onto = field + between(target.points, crop.points, reach=13) * self._settings.correct_photos
         exposure = random.uniform(0.88, 1.1)
         photo = BACKDROP + (np.minimum(photo * exposure, 1) - BACKDROP) * mask[..., None]
         side = random.choice([-1, 1])
-        sketch = drawing.captured(distortion.warped(sketch, field, self._view)[:, ::side], random, 0.8)
-        return sketch, distortion.warped(photo, onto, self._view)[:, ::side], target.tone * exposure
+        sketch = drawing.captured(warped(sketch, field, self._view)[:, ::side], random, 0.8)
+        return sketch, warped(photo, onto, self._view)[:, ::side], target.tone * exposure

@@ -19,7 +19,8 @@ class MatcherSettings:
 
     Where a person has several photos, `own_photo_share` of their sketches are paired with the one drawn from.
     `swap_share` of the people get a band of someone else's face. `band_weight` is for matching on one band alone.
-    `tight_share` of the pictures are cropped to the face.
+    `tight_share` of the pictures are cropped to the face, and `one_bit_share` of the sketches are faxed.
+    `patch_weight` is for matching each patch of the details' maps alone.
     """
 
     rate: float = 1e-3
@@ -31,12 +32,14 @@ class MatcherSettings:
     own_photo_share: float = 0.15
     swap_share: float = 0.0
     tight_share: float = 0.0
+    one_bit_share: float = 0.0
     distort: bool = True
     freeze_statistics: bool = False
     triplet_margin: float = 0.1
     triplet_weight: float = 2.0
     contrastive_weight: float = 1.0
     band_weight: float = 0.0
+    patch_weight: float = 0.0
 
 
 @dataclass(frozen=True)

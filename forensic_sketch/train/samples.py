@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 import torch
 
-from forensic_sketch.faces.views import MATCHER_VIEW, generator_view
+from forensic_sketch.faces.views import generator_view
 from forensic_sketch.networks.generator import GeneratorNetwork
 from forensic_sketch.networks.matcher import MatcherNetwork
 from forensic_sketch.synthesis.fidelity import Fidelity
 from forensic_sketch.synthesis.heatmap import overlaid
+from forensic_sketch.train import validation
 from forensic_sketch.train.crops import Crop, drawn_pairs
 
 _SHOWN, _MEASURED = 4, 16
@@ -21,8 +22,8 @@ def matcher_strip(network: MatcherNetwork, crops: Sequence[Crop]) -> np.ndarray:
     """Sketches beside their photos, each under its spatial attention."""
     tiles = []
     for pair in drawn_pairs(crops)[:_SHOWN]:
-        pixels = np.stack([MATCHER_VIEW.cut(crop.grey()) for crop in pair])
-        sketch, photo = network.features(torch.from_numpy(pixels[:, None]).to(network.project.weight)).chunk(2)
+        images = validation.inputs(network, pair)[0]
+        pixels, (sketch, photo) = images[:, 0].byte().cpu().numpy(), network.features(images).chunk(2)
         guide = network.photo_head(photo)[1]
         for image, attention in zip(pixels, (network.sketch_head(sketch, guide)[1], guide), strict=True):
             tiles.append(overlaid(cv2.cvtColor(image, cv2.COLOR_GRAY2RGB), attention[0, 0].cpu().numpy(), 0.35))

@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from torch import distributed
 
 from forensic_sketch.errors import SketchError
-from forensic_sketch.faces.views import MATCHER_VIEW, generator_view
+from forensic_sketch.faces.views import generator_view
 from forensic_sketch.folders import replacing
 from forensic_sketch.imaging.writing import png
 from forensic_sketch.models import architectures, library
@@ -24,7 +24,7 @@ from forensic_sketch.models.device import cuda_name
 from forensic_sketch.models.folder import RECORD, ModelFolder
 from forensic_sketch.progress import Job, Progress, Stopwatch
 from forensic_sketch.synthesis.tones import TRAINED
-from forensic_sketch.train import comparison, loop, samples, tasks, validation
+from forensic_sketch.train import comparison, fitting, loop, samples, tasks, validation
 from forensic_sketch.train.cycle import CycleTask
 from forensic_sketch.train.dataset import Dataset
 from forensic_sketch.train.paired_data import usual_tone
@@ -170,8 +170,8 @@ class Session:
         network = self._network()
         record["architecture"] = {"dimensions": network.project.out_features} | record["architecture"]
         # A fine-tuned matcher keeps its whitening, which was fitted on far more pairs than a user has.
-        record["spread"] = self._start.record["spread"] if self._start else validation.whiten(network, self._training)
-        model = architectures.save(path, network, (MATCHER_VIEW.height, MATCHER_VIEW.width), record)
+        record["spread"] = self._start.record["spread"] if self._start else fitting.fit(network, self._training)
+        model = architectures.save_matcher(path, network, validation.some_photos(network, self._training), record)
         name = self._order.recogniser
         recogniser = library.installed(name) if name and library.is_installed(name) else None
         if recogniser:

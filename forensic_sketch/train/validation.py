@@ -5,34 +5,51 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from forensic_sketch.faces.views import MATCHER_VIEW
-from forensic_sketch.matching.vectors import Whitening, impostor_spread, unit
+from forensic_sketch.matching.inputs import matcher_inputs, with_mirrors
 from forensic_sketch.networks.matcher import MatcherNetwork
 from forensic_sketch.train.crops import Crop, drawn_pairs
 from forensic_sketch.train.optimiser import mixed_precision
 
 
+def inputs(network: MatcherNetwork, crops: Sequence[Crop], mirrors: bool = False) -> list[torch.Tensor]:
+    """One batch for the network. With `mirrors`, its second half is the mirror image of its first."""
+    each = [matcher_inputs(crop.grey(), crop.points, bool(network.details)) for crop in crops]
+    batch = with_mirrors(each) if mirrors else map(np.concatenate, zip(*each, strict=True))
+    return [torch.from_numpy(array).to(network.project.weight) for array in batch]
+
+
+def some_photos(network: MatcherNetwork, crops: Sequence[Crop]) -> list[torch.Tensor]:
+    photos = [crop for crop in crops if not crop.is_sketch]
+    return inputs(network, photos[:: -(-len(photos) // 64)])
+
+
+def _in_batches(crops: Sequence[Crop]) -> list[Sequence[Crop]]:
+    return [crops[start : start + 32] for start in range(0, len(crops), 32)]
+
+
 @torch.no_grad()
-def vectors(network: MatcherNetwork, crops: Sequence[Crop], mirrored: bool = False) -> np.ndarray:
-    """First-stage vectors (n, d). As in a search, a sketch's is the sum of its own and its mirror's."""
-    rows = torch.zeros(len(crops), network.project.out_features)
-    for is_sketch in (True, False):
-        side = [i for i, crop in enumerate(crops) if crop.is_sketch == is_sketch]
-        for start in range(0, len(side), 32):
-            chunk = side[start : start + 32]
-            pixels = np.stack([MATCHER_VIEW.cut(crops[i].grey()) for i in chunk])[:, None]
-            images = torch.from_numpy(pixels).to(network.project.weight)
-            with mixed_precision(images.device):
-                features = network.features(
-                    torch.cat([images, images.flip(3)]) if is_sketch else images.flip([3] * mirrored)
-                )
-            features = features.float()
-            if is_sketch:
-                both, _ = network.sketch_head(features, torch.ones_like(features[:, :1]))
-                rows[chunk] = both.unflatten(0, (2, -1)).sum(0).cpu()
-            else:
-                rows[chunk] = network.photo_head(features)[0].cpu()
-    return unit(rows.numpy())
+def vectors(network: MatcherNetwork, crops: Sequence[Crop]) -> np.ndarray:
+    """First-stage vectors (n, d) as a search makes them, of crops that are all sketches or all photos."""
+    with mixed_precision(network.project.weight.device):
+        if crops[0].is_sketch:
+            rows = [network.query(*inputs(network, [crop], mirrors=True))[1][None] for crop in crops]
+        else:
+            rows = [network(*inputs(network, batch))[0] for batch in _in_batches(crops)]
+    return torch.cat(rows).float().cpu().numpy()
+
+
+@torch.no_grad()
+def unfitted(network: MatcherNetwork, crops: Sequence[Crop]) -> list[np.ndarray]:
+    """For each part of a vector, what goes into its whitening (n, d)."""
+    rows = []
+    for batch in _in_batches(crops):
+        pixels, *shapes = inputs(network, batch)
+        with mixed_precision(pixels.device):
+            features, maps = network.stages(pixels)
+        features, is_sketch = features.float(), pixels.new_tensor([[crop.is_sketch] for crop in batch]).bool()
+        sides = network.sketch_head(features, torch.ones_like(features[:, :1]))[0], network.photo_head(features)[0]
+        rows.append([part.flatten(1).float().cpu() for part in (torch.where(is_sketch, *sides), *maps, *shapes)])
+    return [torch.cat(part).numpy() for part in zip(*rows, strict=True)]
 
 
 def pairs(crops: Sequence[Crop]) -> list[tuple[int, int]]:
@@ -55,22 +72,3 @@ def ranks(network: MatcherNetwork, crops: Sequence[Crop]) -> np.ndarray:
     """First-stage ranks of the sketches whose person has a photo among the crops."""
     sketches, photos = [sketch for sketch, _ in drawn_pairs(crops)], [crop for crop in crops if not crop.is_sketch]
     return places(vectors(network, sketches) @ vectors(network, photos).T, sketches, photos)
-
-
-def fit_whitening(sketches: np.ndarray, photos: np.ndarray) -> tuple[Whitening, float]:
-    """From the vectors of pairs: the whitening, and the spread of impostors' scores after it."""
-    whitening = Whitening.fit(sketches, photos)
-    some = slice(None, None, max(1, len(photos) // 1000))
-    return whitening, impostor_spread(whitening(sketches[some], True) @ whitening(photos[some], False).T)
-
-
-def whiten(network: MatcherNetwork, crops: Sequence[Crop]) -> float:
-    """Fit the network's whitening to these crops' pairs, and return the spread of impostors' scores."""
-    drawn = {crop.person for crop in crops if crop.is_sketch}
-    crops = [crop for crop in crops if crop.person in drawn]
-    network.whitening.centres.zero_()
-    torch.nn.init.eye_(network.whitening.matrix)
-    found = vectors(network, crops, mirrored=True)
-    whitening, spread = fit_whitening(*found[np.array(pairs(crops)).T])
-    network.whitening.load_state_dict({name: torch.from_numpy(array) for name, array in vars(whitening).items()})
-    return spread
