@@ -10,8 +10,7 @@ from tempfile import TemporaryDirectory
 
 from forensic_sketch import demo
 from forensic_sketch.errors import SketchError
-from forensic_sketch.folders import DEMO, default_workspace
-from forensic_sketch.gallery.database import FILE
+from forensic_sketch.folders import DATABASE, DEMO, default_workspace
 from forensic_sketch.models import library
 from forensic_sketch.models.device import cuda_name
 from forensic_sketch.models.packs import PACKS
@@ -23,6 +22,7 @@ _PACKAGES = (
     "onnxruntime",
     "faiss-cpu",
     "opencv-python",
+    "opencv-python-headless",
     "PySide6-Essentials",
     "pillow",
     "numpy",
@@ -41,9 +41,7 @@ class Findings:
 
 def examine(folder: Path | None) -> Findings:
     lines = {"System": f"{platform.system()} {platform.machine()}", "Python": platform.python_version()}
-    for package in _PACKAGES:
-        with suppress(PackageNotFoundError):
-            lines[package] = version(package)
+    lines |= installed_versions()
     lines["SQLite"] = sqlite3.sqlite_version
     lines["Device"] = f"GPU ({cuda_name()})" if cuda_name() else "CPU"
     for number, row in enumerate(row for row in library.listing() if row.installed):
@@ -55,8 +53,16 @@ def examine(folder: Path | None) -> Findings:
     return Findings(lines, is_whole and works)
 
 
+def installed_versions() -> dict[str, str]:
+    versions = {}
+    for package in _PACKAGES:
+        with suppress(PackageNotFoundError):
+            versions[package] = version(package)
+    return versions
+
+
 def _workspace(folder: Path) -> tuple[bool, str]:
-    if not (folder / FILE).exists():
+    if not (folder / DATABASE).exists():
         return True, "none yet"
     try:
         with Workspace(folder) as workspace:

@@ -3,9 +3,11 @@
 import os
 import signal
 import sys
+from functools import cache
 from typing import Annotated
 
 import typer
+from typer.core import TyperGroup
 
 from forensic_sketch.cli import casework, gallery, models, searching, training, upkeep
 from forensic_sketch.cli.output import say
@@ -32,12 +34,17 @@ def _options(version: Annotated[bool, typer.Option("--version", help="Print the 
         raise typer.Exit
 
 
+@cache
+def _program() -> TyperGroup:
+    return typer.main.get_group(app)
+
+
 def _with_command(arguments: list[str]) -> list[str]:
     """No command means the window. A word that names no file is left to be refused as a mistyped command."""
     if arguments[:1] == ["--workspace"] and len(arguments) > 2 and arguments[2] != "--workspace":
         return _with_command(arguments[2:]) + arguments[:2]
     first = arguments[0] if arguments else "--workspace"
-    if first in typer.main.get_group(app).commands:
+    if first in _program().commands:
         return arguments
     is_file = not first.startswith("-") and (os.path.exists(first) or "." in first or os.sep in first)
     return ["window", *arguments] if is_file or first.startswith("--workspace") else arguments
@@ -47,7 +54,7 @@ def main(arguments: list[str] | None = None) -> None:
     # Unwinding lets a job save its work, and clear away scratch files that hold faces.
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        app(_with_command(sys.argv[1:] if arguments is None else arguments), prog_name="forensic-sketch")
+        _program()(_with_command(sys.argv[1:] if arguments is None else arguments), prog_name="forensic-sketch")
     except Exception as error:
         say(explain(error))
         sys.exit(1)

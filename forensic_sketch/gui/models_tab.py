@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from forensic_sketch import installing
@@ -32,10 +33,13 @@ class ModelsTab(QWidget):
         advice = label(
             "The product works whole with the built-in models. A pack can be carried in on a drive.", wrap=True
         )
+        self._sources = label(wrap=True)
+        self._sources.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setLayout(
             stack(
                 advice,
                 self.table,
+                self._sources,
                 row(self.from_folder, self._download, self.use_button, self.remove_button, STRETCH, own),
             )
         )
@@ -110,8 +114,11 @@ class ModelsTab(QWidget):
     def _enable(self) -> None:
         model = next(iter(self.table.chosen), Listing(BUILT_IN, "", False, "", ""))
         in_use, is_shipped = self._choice.uses(model), model.name == BUILT_IN
+        missing = PACKS[model.name].sources if model.name in PACKS and not model.installed else ()
         for tool in (self.from_folder, self._download):
-            tool.setEnabled(model.name in PACKS and not model.installed)
+            tool.setEnabled(bool(missing))
+        urls = " and ".join(source.url for source in missing)
+        self._sources.setText(f"To carry it in, fetch {urls} on another computer." if missing else "")
         self.use_button.setText("Stop using it here" if in_use and not is_shipped else "Use in this workspace")
         self.use_button.setEnabled(model.installed and model.kind in KINDS and not (in_use and is_shipped))
         self.remove_button.setEnabled(model.installed and not is_shipped)

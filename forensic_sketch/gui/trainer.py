@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 from PySide6.QtCore import QObject, QProcess, QProcessEnvironment, Signal
@@ -9,6 +10,14 @@ from PySide6.QtCore import QObject, QProcess, QProcessEnvironment, Signal
 from forensic_sketch.train.runs import Run
 
 _MILLISECONDS_TO_SAVE = 60_000
+
+
+def _command_line() -> list[str]:
+    if getattr(sys, "frozen", False):
+        # On Windows the window is a second program, which has no console.
+        return [str(Path(sys.executable).with_stem("forensic-sketch"))]
+    # -P keeps the working folder's files from being imported.
+    return [sys.executable, "-P", "-m", "forensic_sketch"]
 
 
 class Trainer(QObject):
@@ -31,10 +40,9 @@ class Trainer(QObject):
         environment = QProcessEnvironment.systemEnvironment()
         environment.insert("PYTHONIOENCODING", "utf-8")
         self.process.setProcessEnvironment(environment)
-        # -P keeps the working folder's files from being imported.
-        module = [] if getattr(sys, "frozen", False) else ["-P", "-m", "forensic_sketch"]
+        program, *module = _command_line()
         self.process.start(
-            sys.executable,
+            program,
             [*module, "train", kind, data, "--out", str(run.path), "--steps", str(steps), "--resume", "--supervised"],
         )
 

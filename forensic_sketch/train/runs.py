@@ -101,8 +101,7 @@ class Run:
         with replacing(self.folder) as staged:
             in_use.folders[recipe.kind].copy_to(staged / "baseline")
             (staged / "order.json").write_text(json.dumps(asdict(order), indent=1))
-        for name in ("samples", "comparison"):
-            self.picture(name).unlink(missing_ok=True)
+        self._delete_pictures()
         with replacing(_index()) as partial:
             partial.write_text(json.dumps([str(self.path), *(str(run.path) for run in past_runs() if run != self)]))
 
@@ -131,10 +130,13 @@ class Run:
             partial.write_text("".join(json.dumps(event) + "\n" for event in kept))
 
     def delete(self) -> None:
-        for name in ("samples", "comparison"):
-            self.picture(name).unlink(missing_ok=True)
+        self._delete_pictures()
         if self.exists:
             shutil.rmtree(self.path)
+
+    def _delete_pictures(self) -> None:
+        for name in ("samples", "comparison"):
+            self.picture(name).unlink(missing_ok=True)
 
 
 def new_run(kind: str) -> Run:
