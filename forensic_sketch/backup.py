@@ -4,14 +4,16 @@ import json
 import shutil
 import zipfile
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import IO
 
 from forensic_sketch import installing
 from forensic_sketch.errors import SketchError
-from forensic_sketch.folders import replacing
-from forensic_sketch.gallery.database import FILE, Database
+from forensic_sketch.folders import DATABASE, replacing
+from forensic_sketch.gallery.database import Database, column
 from forensic_sketch.gallery.location import refuse_network
 from forensic_sketch.imaging.walking import refuse_database
 from forensic_sketch.models import library
@@ -28,17 +30,12 @@ def write(database: Database, toolkit: Toolkit, path: Path) -> Job[None]:
     if path.exists() and not _is_backup(path):
         raise SketchError(f"{path} exists and is not a backup. Choose another name.")
     with replacing(path) as partial:
-        copy = partial.with_name(f"{partial.name}.sqlite")
-        database.copy_to(copy)
         partial.touch(0o600)
-        watch = Stopwatch("Backing up, in MB", copy.stat().st_size >> 20)
         # Crops are JPEG already, so compressing would cost much time for little.
         with zipfile.ZipFile(partial, "w") as archive:
             archive.writestr(_CHOICE, json.dumps(vars(toolkit.choice)))
-            with copy.open("rb") as source, archive.open(FILE, "w", force_zip64=True) as target:
-                while chunk := source.read(1 << 24):
-                    target.write(chunk)
-                    yield watch.at(source.tell() >> 20)
+            with archive.open(DATABASE, "w", force_zip64=True) as target:
+                yield from _copy(database, target)
             for kind, model in toolkit.folders.items():
                 if getattr(toolkit.choice, kind) != BUILT_IN:
                     for name in (RECORD, *model.record["files"]):
@@ -49,7 +46,7 @@ def unpack(path: Path, folder: Path) -> dict[str, str]:
     """Put the database into a new workspace folder. Returns the names under which its models are installed here."""
     refuse_database(path)
     refuse_network(folder.resolve())
-    if (folder / FILE).exists() or (folder / f"{FILE}-wal").exists():
+    if (folder / DATABASE).exists() or (folder / f"{DATABASE}-wal").exists():
         raise SketchError(f"{folder} already holds a workspace. Restore into a new folder, so that nothing is lost.")
     folder.mkdir(0o700, parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder, prefix=".partial-") as scratch:
@@ -58,20 +55,36 @@ def unpack(path: Path, folder: Path) -> dict[str, str]:
             with zipfile.ZipFile(path) as archive:
                 archive.extractall(staged)
             names = json.loads((staged / _CHOICE).read_bytes())
-            (staged / FILE).chmod(0o600)
+            (staged / DATABASE).chmod(0o600)
         except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, FileNotFoundError) as error:
             raise SketchError(f"{path.name} is missing or damaged, or is not a workspace's backup.") from error
         with closing(Database(staged)):
             names = {kind: _installed_as(names[kind], ModelFolder(staged / kind)) for kind in KINDS}
-        shutil.move(staged / FILE, folder / FILE)
+        shutil.move(staged / DATABASE, folder / DATABASE)
     return names
+
+
+def _copy(database: Database, target: IO[bytes]) -> Job[None]:
+    """It is checked meanwhile, so that a damaged database never replaces a sound backup."""
+    with database.frozen() as (sql, pages), ThreadPoolExecutor(1) as pool:
+        check = pool.submit(column, sql, "PRAGMA quick_check(1)")
+        watch, done = Stopwatch("Backing up, in MB", pages.length >> 20), 0
+        try:
+            for chunk in pages.chunks():
+                done += target.write(chunk)
+                yield watch.at(done >> 20)
+            if check.result() != ["ok"]:
+                raise SketchError(f"{database.path} is damaged, so no backup was made. Verifying gives the cause.")
+        finally:
+            if not check.done():
+                sql.interrupt()
 
 
 def _is_backup(path: Path) -> bool:
     if not zipfile.is_zipfile(path):
         return False
     with zipfile.ZipFile(path) as archive:
-        return FILE in archive.namelist()
+        return DATABASE in archive.namelist()
 
 
 def _installed_as(name: str, model: ModelFolder) -> str:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,8 +13,10 @@ from forensic_sketch.errors import SketchError
 from forensic_sketch.faces.alignment import AlignedFace
 from forensic_sketch.gallery import files, people, photos, ranking, sources
 from forensic_sketch.gallery.database import Database
+from forensic_sketch.gallery.filters import NO_FILTERS
 from forensic_sketch.gallery.importer import Importer
 from forensic_sketch.gallery.pairing import Item
+from forensic_sketch.gallery.selection import Selector
 from forensic_sketch.imaging.reading import ImageFile
 from forensic_sketch.imaging.writing import png
 from forensic_sketch.matching.accuracy import MISSED, RANKS
@@ -28,7 +31,7 @@ class Trial:
         from forensic_sketch.gallery.index import Index
 
         self._database, self._toolkit, self._items = database, toolkit, items
-        self._index = Index(database, toolkit.matcher.tag)
+        self._index, self._selector = Index(database, toolkit.matcher.tag), Selector()
         self._own: dict[str, list[int]] = defaultdict(list)
         self.skipped = 0
 
@@ -56,9 +59,12 @@ class Trial:
         return [i for i in self._items if i.is_sketch and names[i.person] - ({i.name} if without_own_photo else set())]
 
     def rank(self, item: Item, face: AlignedFace, without_own_photo: bool) -> int:
-        matcher, excluded = self._toolkit.matcher, self._own[item.name] if without_own_photo else []
+        matcher, own = self._toolkit.matcher, self._own[item.name]
         with self._database.reading() as sql:
-            matches = ranking.rank(sql, self._index, matcher, matcher.query([face]), RANKS[-1], np.array(excluded, int))
+            selection = self._selector.select(sql, NO_FILTERS)
+            if without_own_photo:
+                selection = replace(selection, allowed=~np.isin(np.arange(len(selection.owners)), own))
+            matches = ranking.rank(sql, self._index, matcher, matcher.query([face]), RANKS[-1], selection)
             person = people.with_key(sql, item.person)
         return next((place for place, match in enumerate(matches, 1) if match.person == person), MISSED)
 

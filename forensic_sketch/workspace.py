@@ -167,6 +167,7 @@ class Workspace:
     def warm_up(self, watch: Watch | None = None) -> None:
         """Load the index and every model, so that the first search is as quick as the next. Nothing is saved."""
         toolkit, _ = self.prepare(watch)
+        self.gallery.remaining(NO_FILTERS)
         face = toolkit.open_sketch(DEMO / "sketches" / "demo-01.png").aligned
         toolkit.matcher.scores(toolkit.matcher.query([face]), [toolkit.matcher.embed(face)])
         toolkit.generator.synthesize(face)
@@ -202,6 +203,8 @@ class Workspace:
         return verification.verify(self._database, head)
 
     def back_up(self, path: str | Path, watch: Watch | None = None) -> None:
+        if unfinished := erasure.sweep(self._database):
+            raise SketchError(f"No backup was made. {unfinished}")
         finish(backup.write(self._database, self.models.toolkit, Path(path)), watch)
         with self._database.writing() as sql:
             audit.append(sql, "export", {"kind": "backup"})
@@ -229,7 +232,7 @@ class Workspace:
                     if not embedding.is_whole(sql, index.model):  # An import with other weights has added photos.
                         continue
                     selection = self._selector.select(sql, request.filters)
-                    matches = ranking.rank(sql, index, toolkit.matcher, query, request.top, selection.excluded_photos)
+                    matches = ranking.rank(sql, index, toolkit.matcher, query, request.top, selection)
                     return saving.load(sql, saving.save(sql, request, toolkit.digests, selection, matches))
             except photos.DamagedVector:
                 integrity.mend(self._database)

@@ -220,7 +220,7 @@ def test_a_wipe_that_has_to_wait_is_on_the_receipt_and_is_done_later(workspace, 
         raise SketchError("The disk is full.")
 
     with monkeypatch.context() as patch:
-        patch.setattr(type(workspace._database), "compact", no_room)
+        patch.setattr(type(workspace._database), "wipe", no_room)
         assert "not yet wiped" in workspace.remove("Demo 07").text
         with Workspace(workspace.folder) as reopened:
             assert "The disk is full." in reopened.verify().text

@@ -15,6 +15,7 @@ import pytest
 from samples import DEMO, folder_of, listed, photo, program, sketch, toy_recogniser
 
 from forensic_sketch import SketchError, Workspace, installing, progress
+from forensic_sketch.folders import DATABASE
 from forensic_sketch.gallery import database, index, location
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions and limits")
@@ -113,12 +114,12 @@ def test_a_full_disk_is_named_and_loses_nothing(empty):
 @posix
 def test_a_read_only_workspace_is_named_and_left_alone(workspace):
     workspace.close()
-    before = (workspace.folder / database.FILE).read_bytes()
+    before = (workspace.folder / DATABASE).read_bytes()
     workspace.folder.chmod(0o500)
     result = program("search", sketch(1), "--workspace", workspace.folder, unprivileged=True)
     workspace.folder.chmod(0o700)
     assert result.returncode == 1 and "is read-only" in result.stderr
-    assert (workspace.folder / database.FILE).read_bytes() == before
+    assert (workspace.folder / DATABASE).read_bytes() == before
 
 
 @pytest.mark.parametrize(
@@ -136,7 +137,7 @@ def test_a_read_only_workspace_is_named_and_left_alone(workspace):
 def test_a_missing_stale_or_damaged_index_is_rebuilt_and_is_no_failure(workspace, monkeypatch, damage, verify_first):
     monkeypatch.setattr(index, "CODED_FROM", 20 if "packed" in damage else 1000)
     expected = listed(workspace.search(sketch(1)))
-    with closing(sqlite3.connect(workspace.folder / database.FILE)) as sql, sql:
+    with closing(sqlite3.connect(workspace.folder / DATABASE)) as sql, sql:
         sql.execute(damage)
     with Workspace(workspace.folder) as reopened:
         assert not (verify_first and reopened.verify().problems)
@@ -154,7 +155,7 @@ def test_a_missing_stale_or_damaged_index_is_rebuilt_and_is_no_failure(workspace
 )
 def test_a_damaged_database_is_reported_and_never_overwritten(workspace, cli, damage):
     workspace.close()
-    path = workspace.folder / database.FILE
+    path = workspace.folder / DATABASE
     path.write_bytes(damaged := damage(path.read_bytes()))
     for command in (["verify"], ["import", photo(1)]):
         result = cli(*command, "--workspace", workspace.folder)
@@ -164,7 +165,7 @@ def test_a_damaged_database_is_reported_and_never_overwritten(workspace, cli, da
 
 def test_a_workspace_from_a_newer_version_is_refused_untouched(workspace):
     workspace.close()
-    with closing(sqlite3.connect(workspace.folder / database.FILE)) as sql:
+    with closing(sqlite3.connect(workspace.folder / DATABASE)) as sql:
         sql.execute("PRAGMA user_version = 99")
     before = {path: path.read_bytes() for path in workspace.folder.iterdir()}
     with pytest.raises(SketchError, match="newer version"):
@@ -184,9 +185,10 @@ def test_a_workspace_on_a_network_file_system_is_refused_with_the_reason(tmp_pat
     Workspace(tmp_path / "share2").close()
 
 
-def test_a_workspace_of_format_1_opens_whole(tmp_path):
-    """The file was made by `tests/formats/make.py`, and is never made again."""
-    with Workspace(shutil.copytree(Path(__file__).parent / "formats" / "1", tmp_path / "old")) as workspace:
+@pytest.mark.parametrize("number", range(1, len(database.MIGRATIONS) + 1))
+def test_a_workspace_of_each_format_opens_whole(tmp_path, number):
+    """The files were made by `tests/formats/make.py`, and are never made again."""
+    with Workspace(shutil.copytree(Path(__file__).parent / "formats" / str(number), tmp_path / "old")) as workspace:
         assert not workspace.verify().problems
         assert [(p.label, len(p.photos)) for p in workspace.gallery.people()] == [
             ("Demo 01", 2),
@@ -206,3 +208,7 @@ def test_a_workspace_of_format_1_opens_whole(tmp_path):
         assert workspace.rerun(1).candidates[0].person == "Demo 01"
         assert workspace.import_photos(photo(6)).added == 0
         workspace.exports.report(1, tmp_path / "report.pdf")
+        assert [person.label for person in workspace.gallery.people("DEMO  05")] == ["Demo 05"]
+        workspace.cases.save("Case 1", hold=False)
+        assert not workspace.remove("Demo 05").unfinished and not workspace.verify().problems
+        assert b"Demo 05" not in b"".join(path.read_bytes() for path in workspace.folder.iterdir())

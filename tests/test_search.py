@@ -109,29 +109,36 @@ def test_a_coded_index_gives_the_exact_list_and_is_kept(workspace, monkeypatch):
     filters = Filters(("height_cm=..185",))
     exact = listed(workspace.search(sketch(3), top=10, filters=filters))
     monkeypatch.setattr(index, "CODED_FROM", 20)
+    monkeypatch.setattr(index, "SCANNED_FROM", 0)
     with Workspace(workspace.folder) as coded:
         assert listed(coded.search(sketch(3), top=10, filters=filters)) == exact
-        assert not coded.prepare()[1].is_exact
-    monkeypatch.setattr(index, "_built", None)
+    monkeypatch.setattr(index.Index, "_built", None)
     with Workspace(workspace.folder) as reopened:
         assert listed(reopened.search(sketch(3), top=10, filters=filters)) == exact
 
 
-def test_an_index_of_many_shards_finds_what_one_would(empty):
+@pytest.mark.parametrize("coded_from", [100, 1000])
+@pytest.mark.parametrize("scanned_from", [0, 1])
+def test_an_index_of_many_shards_finds_what_one_would(empty, monkeypatch, coded_from, scanned_from):
+    monkeypatch.setattr(index, "CODED_FROM", coded_from)
+    monkeypatch.setattr(index, "SCANNED_FROM", scanned_from)
     random, matcher = np.random.default_rng(0), empty.models.toolkit.matcher
     vectors = random.normal(size=(900, 16)).astype("<f2")
     query = random.normal(size=16).astype(np.float32)
     vectors[:150] += query / 2  # One shard holds far more than its share of the best.
-    ids = np.arange(900) // 150 * 2**index.SHARD_BITS + np.arange(900) % 150 + 1
+    ids = np.arange(900) // 150 * 2**index.SHARD_BITS + np.arange(900) % 150 * (1 + np.arange(900) // 450) + 1
+    allowed = np.isin(np.arange(ids.max() + 1), np.delete(ids, slice(0, None, 3)))
     with empty._database.writing() as sql:
-        sql.execute("INSERT INTO people VALUES (1, '')")
+        sql.execute("INSERT INTO people (id, label) VALUES (1, '')")
         sql.execute("INSERT INTO files (id, path) VALUES (1, x'00')")
         for photo_id, vector in zip(ids.tolist(), vectors, strict=True):
             sql.execute("INSERT INTO photos VALUES (?, 1, 1, 0, 1, NULL)", (photo_id,))
             photos.add_embedding(sql, photo_id, matcher.tag, Embedding(vector.tobytes(), b""))
-        found = index.Index(empty._database, matcher.tag).nearest(sql, query, 120, ids[::3])
-    order = ids[np.argsort(-(vectors @ query))]
-    assert found.tolist() == order[~np.isin(order, ids[::3])][:120].tolist()
+        found, everyone = (index.Index(empty._database, matcher.tag).nearest(sql, query, n, allowed) for n in (40, 999))
+    scores = dict(zip(ids, vectors @ query, strict=True))
+    best = sorted(map(scores.get, np.flatnonzero(allowed)), reverse=True)[:40]
+    assert [scores[photo] for photo in found] == pytest.approx(best, abs=0.1 if coded_from < 150 else 1e-4)
+    assert allowed[found].all() and sorted(everyone) == np.flatnonzero(allowed).tolist()
 
 
 def test_a_score_does_not_depend_on_what_else_was_imported(workspace, empty):

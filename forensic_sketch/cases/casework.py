@@ -12,7 +12,7 @@ from forensic_sketch.errors import SketchError
 from forensic_sketch.faces.locating import Page
 from forensic_sketch.faces.sketch import Sketch
 from forensic_sketch.folders import replacing
-from forensic_sketch.gallery.database import Database, among, column
+from forensic_sketch.gallery.database import IN, Database, among, column
 from forensic_sketch.gallery.values import folded
 
 
@@ -75,7 +75,7 @@ class Cases:
 
     def latest(self) -> tuple[int, int]:
         """The numbers of the last entry, and of the last that changed the gallery."""
-        query = "SELECT number FROM audit WHERE action IN (SELECT value FROM json_each(?)) ORDER BY number DESC LIMIT 1"
+        query = f"SELECT number FROM audit WHERE action {IN} ORDER BY number DESC LIMIT 1"
         with self._database.reading() as sql:
             last, gallery = (
                 max(column(sql, query, among(kinds)), default=0) for kinds in (audit.ACTIONS, audit.GALLERY_ACTIONS)

@@ -10,9 +10,8 @@ from forensic_sketch.cases.redaction import Redactor
 from forensic_sketch.cases.search import REMOVED
 from forensic_sketch.errors import SketchError
 from forensic_sketch.gallery import files, removed
-from forensic_sketch.gallery.database import Database, Sql, among, column, set_setting, setting
+from forensic_sketch.gallery.database import IN, Database, Sql, among, column, set_setting, setting
 
-_IN = "IN (SELECT value FROM json_each(?))"
 _PENDING = "erasure pending"
 
 
@@ -54,23 +53,23 @@ class Receipt:
 
 def erase(sql: Sql, people: list[int], photos: list[int]) -> Receipt:
     """Delete the rows. Their bytes last until `sweep` has run."""
-    query = f"SELECT DISTINCT person FROM photos WHERE id {_IN}"
+    query = f"SELECT DISTINCT person FROM photos WHERE id {IN}"
     owners = sorted({*people, *column(sql, query, among(photos))})
-    spared = f"SELECT 1 FROM photos WHERE person = ? AND file IS NOT NULL AND id NOT {_IN}"
+    spared = f"SELECT 1 FROM photos WHERE person = ? AND file IS NOT NULL AND id NOT {IN}"
     people = sorted({*people, *(owner for owner in owners if not column(sql, spared, owner, among(photos)))})
-    query = f"SELECT id FROM photos WHERE person {_IN} OR successor {_IN}"
+    query = f"SELECT id FROM photos WHERE person {IN} OR successor {IN}"
     photos = sorted({*photos, *column(sql, query, among(people), among(photos))})
 
     # A photo that was split off to someone else is still listed under the old name.
-    query = f"SELECT search, rank FROM candidates WHERE photo {_IN} OR json_extract(shown, '$.person') {_IN}"
+    query = f"SELECT search, rank FROM candidates WHERE photo {IN} OR json_extract(shown, '$.person') {IN}"
     places = sql.execute(query, (among(photos), among(people))).fetchall()
     query = f"""SELECT sha256 FROM sketch_files JOIN files USING (sha256) JOIN photos ON file = files.id
-        WHERE photos.id {_IN}"""
+        WHERE photos.id {IN}"""
     queries = sorted(set(column(sql, query, among(photos))))
     redactor = Redactor.of(sql, people, photos)
     rewritten, touched = _rewrite_log(sql, set(places), queries, redactor)
     # A review shows all of a candidate's photos, so a hold covers them all.
-    query = f"SELECT DISTINCT search FROM candidates JOIN photos ON id = photo WHERE person {_IN}"
+    query = f"SELECT DISTINCT search FROM candidates JOIN photos ON id = photo WHERE person {IN}"
     touched += [register.of_search(sql, search) for search in column(sql, query, among(owners))]
     if numbers := sorted({case.number for case in touched if case and case.hold}):
         raise SketchError(f"Nothing was removed: case {', '.join(numbers)} is on legal hold and records that person.")
@@ -78,7 +77,7 @@ def erase(sql: Sql, people: list[int], photos: list[int]) -> Receipt:
         sql.execute("UPDATE cases SET reason = ? WHERE id = ?", (redactor.text(case.reason), case.id))
     blank = "UPDATE candidates SET photo = NULL, salt = NULL, label = NULL, shown = NULL WHERE search = ? AND rank = ?"
     sql.executemany(blank, places)
-    sql.execute(f"DELETE FROM sketch_files WHERE sha256 {_IN}", (among(queries),))
+    sql.execute(f"DELETE FROM sketch_files WHERE sha256 {IN}", (among(queries),))
     copies = _delete(sql, people, photos, redactor)
 
     set_setting(sql, _PENDING, audit.new_salt())
@@ -94,11 +93,11 @@ def sweep(database: Database) -> str:
         pending = setting(sql, _PENDING)
     if pending:
         try:
-            database.compact()
+            database.wipe()
             with database.writing() as sql:
                 if setting(sql, _PENDING) == pending:
                     set_setting(sql, _PENDING, None)
-        except SketchError as error:
+        except (SketchError, OSError) as error:
             return f"Removed data is not yet wiped from the database file. Verifying tries again. {error}"
     return ""
 
@@ -121,12 +120,12 @@ def _rewrite_log(
 
 def _delete(sql: Sql, people: list[int], photos: list[int], redactor: Redactor) -> list[int]:
     """Returns the other people who hold a copy of one of the files."""
-    keys = column(sql, f"SELECT key FROM person_keys WHERE person {_IN}", among(people))
-    query = f"SELECT id, sha256, path FROM files WHERE id IN (SELECT file FROM photos WHERE id {_IN})"
+    keys = column(sql, f"SELECT key FROM person_keys WHERE person {IN}", among(people))
+    query = f"SELECT id, sha256, path FROM files WHERE id IN (SELECT file FROM photos WHERE id {IN})"
     own = sql.execute(query, (among(photos),)).fetchall()
     hashes, barred = [sha256 for _, sha256, _ in own], [path for *_, path in own]
     for *file, key, waiting in sql.execute(
-        "SELECT id, sha256, path, key, waiting FROM files WHERE waiting NOTNULL"
+        "SELECT id, sha256, path, key, waiting FROM files WHERE problem IS NOT NULL AND waiting IS NOT NULL"
     ).fetchall():
         # A skipped file that only mentions the name may be someone else's. It is forgotten, but not barred.
         is_theirs = key in keys or redactor.text(json.loads(waiting)[0]).rstrip("0123456789 _-") == REMOVED
@@ -134,10 +133,11 @@ def _delete(sql: Sql, people: list[int], photos: list[int], redactor: Redactor) 
             own.append(file)
             barred += [file[2]] * is_theirs
     removed.remember(sql, [*keys, *hashes, *(removed.path_mark(Path(os.fsdecode(path))) for path in barred)])
-    sql.execute(f"DELETE FROM photos WHERE id {_IN}", (among(photos),))
-    sql.execute(f"DELETE FROM people WHERE id {_IN}", (among(people),))
-    sql.execute(f"UPDATE files SET key = NULL WHERE key {_IN}", (among(keys),))
+    sql.execute(f"DELETE FROM photos WHERE id {IN}", (among(photos),))
+    sql.execute(f"DELETE FROM people WHERE id {IN}", (among(people),))
+    if keys:
+        sql.execute(f"UPDATE files SET key = NULL WHERE key {IN}", (among(keys),))
     for file, *_ in own:
         files.forget_unused(sql, file)
-    query = f"SELECT DISTINCT person FROM photos JOIN files ON files.id = file WHERE sha256 {_IN} ORDER BY 1"
+    query = f"SELECT DISTINCT person FROM photos JOIN files ON files.id = file WHERE sha256 {IN} ORDER BY 1"
     return column(sql, query, among(hashes))

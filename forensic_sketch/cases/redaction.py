@@ -7,15 +7,16 @@ import os
 import re
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import permutations
 from pathlib import Path
 from typing import Any
 
 from forensic_sketch.cases.search import REMOVED
-from forensic_sketch.gallery.database import Sql, among, column
+from forensic_sketch.gallery.database import IN, Sql, among, column
+from forensic_sketch.gallery.photos import field_names
 from forensic_sketch.gallery.values import as_number, folded
 
-_IN = "IN (SELECT value FROM json_each(?))"
 _NAME_FIELD = re.compile(r"name|alias|aka\b")
 _BETWEEN_WORDS = r"[\s_,-]+"
 _DATE = re.compile(r"(19|20)\d\d(-\d\d-\d\d)?")
@@ -30,26 +31,32 @@ _NEVER_REWRITTEN = ("case", "examiner", "incident_date", "model")
 class Redactor:
     """Matches whole names, in any letter case and with any separator between their words."""
 
-    _pattern: re.Pattern[str]
+    _sql: Sql
+    _people: list[int]
+    _theirs: re.Pattern[str]
     _filter_values: set[str]
 
     @classmethod
     def of(cls, sql: Sql, people: list[int], photos: list[int]) -> "Redactor":
-        theirs = column(sql, f"SELECT id FROM photos WHERE person {_IN}", among(people))
+        theirs = column(sql, f"SELECT id FROM photos WHERE person {IN}", among(people))
         labels, (telling, name_parts) = _labels(sql, people, theirs), _values(sql, theirs)
-        query = f"SELECT folded FROM facts WHERE folded {_IN} AND photo NOT {_IN}"
-        shared = set(column(sql, query, among(map(folded, labels | telling | name_parts)), among(theirs)))
+        query = f"SELECT DISTINCT folded FROM facts WHERE field {IN} AND folded {IN} AND photo NOT {IN}"
+        values = among(map(folded, labels | telling | name_parts))
+        shared = set(column(sql, query, among(field_names(sql)), values, among(theirs)))
         names = {name for name in labels | telling if folded(name) not in shared} | _paths(sql, photos)
         names = {name for name in names if len(name) >= (4 if name.isascii() else 2) and not _DATE.fullmatch(name)}
         theirs_alone = _alternatives(names | {_surname_first(name) for name in names & labels})
-        # The label of someone who stays, such as a "Jr", is matched first and kept.
-        sql.create_function("mentions", 1, lambda label: bool(re.search(theirs_alone, label, re.IGNORECASE)))
-        kept = column(sql, f"SELECT DISTINCT label FROM people WHERE id NOT {_IN} AND mentions(label)", among(people))
-        pattern = re.compile(f"({_alternatives(set(kept))})|{theirs_alone}", re.IGNORECASE)
-        return cls(pattern, set(map(folded, names | name_parts)) - shared)
+        return cls(sql, people, re.compile(theirs_alone, re.IGNORECASE), set(map(folded, names | name_parts)) - shared)
 
     def text(self, text: str) -> str:
-        return self._pattern.sub(lambda match: match[1] or REMOVED, text)
+        return self._sparing.sub(lambda match: match[1] or REMOVED, text) if self._theirs.search(text) else text
+
+    @cached_property
+    def _sparing(self) -> re.Pattern[str]:
+        """The label of someone who stays, such as a "Jr", is matched first and kept. Finding those reads all labels."""
+        labels = self._sql.execute(f"SELECT label FROM people WHERE id NOT {IN}", (among(self._people),))
+        kept = {label for (label,) in labels if self._theirs.search(label)}
+        return re.compile(f"({_alternatives(kept)})|{self._theirs.pattern}", re.IGNORECASE)
 
     def details(self, details: dict[str, Any]) -> dict[str, Any]:
         """An audit entry's. A filter is blanked only if the name is its whole value."""
@@ -64,18 +71,16 @@ class Redactor:
 
 
 def _labels(sql: Sql, people: list[int], photos: list[int]) -> set[str]:
-    keys = column(sql, f"SELECT key FROM person_keys WHERE person {_IN} AND key LIKE 'person:%'", among(people))
-    labels = column(sql, f"SELECT label FROM people WHERE id {_IN}", among(people))
-    labels += column(sql, f"SELECT label FROM candidates WHERE photo {_IN}", among(photos))
+    keys = column(sql, f"SELECT key FROM person_keys WHERE person {IN} AND key LIKE 'person:%'", among(people))
+    labels = column(sql, f"SELECT label FROM people WHERE id {IN}", among(people))
+    labels += column(sql, f"SELECT label FROM candidates WHERE photo {IN}", among(photos))
     return {*labels, *(key.removeprefix("person:") for key in keys)}
 
 
 def _values(sql: Sql, photos: list[int]) -> tuple[set[str], set[str]]:
     """Full names, rare names, and values with digits such as a booking number or an address. Then every name."""
     telling, names = set(), defaultdict(list)
-    for photo, field, value in sql.execute(
-        f"SELECT photo, field, value FROM facts WHERE photo {_IN}", (among(photos),)
-    ):
+    for photo, field, value in sql.execute(f"SELECT photo, field, value FROM facts WHERE photo {IN}", (among(photos),)):
         if is_name := _NAME_FIELD.search(field):
             names[photo].append(value)
         is_code = len(value) >= 6 and re.search(r"\d", value) and (value.isdigit() or as_number(value) is None)
@@ -87,7 +92,7 @@ def _values(sql: Sql, photos: list[int]) -> tuple[set[str], set[str]]:
 
 def _paths(sql: Sql, photos: list[int]) -> set[str]:
     """The files' paths, and those of their stems and folders that read as a full name and are in no other path."""
-    files = f"(SELECT file FROM photos WHERE id {_IN} AND file IS NOT NULL)"
+    files = f"(SELECT file FROM photos WHERE id {IN} AND file IS NOT NULL)"
     paths = [
         Path(os.fsdecode(path)) for path in column(sql, f"SELECT path FROM files WHERE id IN {files}", among(photos))
     ]

@@ -92,7 +92,7 @@ class _History:
 
 
 def _history(sql: Sql, search: int) -> _History:
-    entries = list(audit.entries(sql, "search = ? ORDER BY number", search if abs(search) < 2**63 else 0))
+    entries = list(audit.entries(sql, "search = ? ORDER BY number", search))
     if not entries:
         raise SketchError(f"There is no search {search} in this workspace.")
     decisions = {entry.facts["rank"]: entry for entry in entries if entry.action == "decision"}

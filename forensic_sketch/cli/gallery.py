@@ -131,14 +131,13 @@ def apply_metadata(
     as_json: Json = False,
 ) -> None:
     """Give imported photos their metadata from a CSV or XLSX file."""
-    with opened(folder, must_exist=True) as workspace:
+    with opened(folder, must_exist=True) as workspace, progress() as watch:
         plan = workspace.gallery.match_metadata(file, dates)
-        updated = 0 if preview else workspace.gallery.apply_metadata(plan)
+        updated = 0 if preview else workspace.gallery.apply_metadata(plan, watch)
     _warn_of_mismatches(plan)
     if as_json:
-        return emit(
-            {"updated": updated, "unmatched_rows": plan.unmatched_rows, "files_without_row": plan.files_without_row}
-        )
+        rows, files = list(plan.unmatched_rows), list(plan.files_without_row)
+        return emit({"updated": updated, "unmatched_rows": rows, "files_without_row": files})
     show(f"{plan.summary} {updated:,} files were changed.")
 
 

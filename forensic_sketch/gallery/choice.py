@@ -4,7 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from forensic_sketch.errors import SketchError
-from forensic_sketch.gallery.database import FILE, Database, Log, Sql, set_setting, setting
+from forensic_sketch.folders import DATABASE
+from forensic_sketch.gallery.database import Database, Log, Sql, set_setting, setting
 from forensic_sketch.gallery.embedding import embed_missing, keep_only
 from forensic_sketch.models import library
 from forensic_sketch.models.library import BUILT_IN
@@ -107,7 +108,7 @@ def remove_model(name: str, *also_check: Path) -> None:
     """Uninstall a model, unless a workspace has chosen it."""
     library.installed(name)
     for folder in (*library.users(name), *also_check):
-        if (folder / FILE).exists():
+        if (folder / DATABASE).exists():
             database = Database(folder)
             with database.reading() as sql:
                 kinds = [kind for kind, chosen in _chosen(sql).items() if chosen == name]

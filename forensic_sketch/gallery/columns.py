@@ -1,18 +1,24 @@
 """One field of the metadata as arrays, and which of its values meet a condition."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from operator import methodcaller
+from typing import TypeAlias
 
 import numpy as np
 
 from forensic_sketch.errors import SketchError
 from forensic_sketch.gallery.database import Sql
 from forensic_sketch.gallery.filters import AGE
+from forensic_sketch.gallery.following import forgetting, ids, within
 from forensic_sketch.gallery.values import as_number, folded
 
 # A verdict on a value, in the order in which several combine. One that cannot be compared is unknown.
 UNKNOWN, FAILS, PASSES = 0, 1, 2
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_Judge: TypeAlias = Callable[["_Values"], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -24,56 +30,92 @@ class Field:
     values: tuple[str, ...]
 
 
-def ids(joined: str | None) -> np.ndarray:
-    """From SQLite's `group_concat`, which is many times quicker than a row each."""
-    return np.fromstring(joined or "", np.int32, sep=",")
+def first_values(sql: Sql, name: str) -> tuple[str, ...]:
+    query = "SELECT folded, value FROM facts WHERE field = ? AND folded > ? ORDER BY folded LIMIT 1"
+    values: list[str] = []
+    row = ("", "")
+    while len(values) < 200 and (row := sql.execute(query, (name, row[0])).fetchone()):
+        values.append(row[1])
+    return tuple(values)
+
+
+class _Values:
+    """Some of a field's distinct values. Each method gives a verdict on each."""
+
+    def __init__(self, texts: Sequence[str], numbers: Sequence[float | None]) -> None:
+        self._texts, self._numbers = np.array(texts, "T"), np.array(numbers, float)
+        self.is_number = np.isfinite(self._numbers)
+        self.is_date = np.array([len(text) == 10 and bool(_DATE.fullmatch(text)) for text in texts])
+        self._is_year = np.array([len(text) == 4 and text.isdecimal() for text in texts])
+
+    def equal(self, condition: str) -> np.ndarray:
+        equal = self._texts == folded(condition)
+        # 007 and 7 may be different codes, but 180 and 180.0 are one height.
+        if (number := as_number(condition)) is not None:
+            for code in np.flatnonzero(self._numbers == number):
+                equal[code] |= not any(re.match(r"0\d", text) for text in (condition, self._texts[code]))
+        return FAILS + equal
+
+    def in_range(self, least: float, most: float) -> np.ndarray:
+        return self.is_number * (FAILS + ((self._numbers >= least) & (self._numbers <= most)))
+
+    def between(self, first: str, last: str) -> np.ndarray:
+        """A recorded bare year matches if any day of it would."""
+        days, years = (FAILS + ((self._texts >= first[:n]) & (self._texts <= last[:n])) for n in (None, 4))
+        return self.is_date * days + self._is_year * years
 
 
 class Column:
-    """Each of `photos` has the value that `codes` gives the place of."""
+    """By photo id, the place of its value among the parts' values, counted from 1."""
 
-    def __init__(self, sql: Sql, name: str) -> None:
-        query = """SELECT folded, number, count(*), group_concat(photo), min(photo)
-            FROM facts WHERE field = ? GROUP BY folded"""
-        texts, numbers, counts, photos, firsts = zip(*sql.execute(query, (name,)), strict=True)
-        self.photos, self.codes = ids(",".join(photos)), np.repeat(np.arange(len(texts), dtype=np.int32), counts)
-        self._texts, self._numbers = np.array(texts, "T"), np.array(numbers, float)
-        self._is_date, self._is_year = (
-            np.array([bool(pattern.fullmatch(text)) for text in texts])
-            for pattern in (re.compile(r"\d{4}-\d\d-\d\d"), re.compile(r"\d{4}"))
-        )
-        kind = "date" if self._is_date.any() else "number" if np.isfinite(self._numbers).mean() > 0.5 else "text"
-        spelled = "SELECT value FROM facts WHERE photo = ? AND field = ?"
-        self.field = Field(
-            name, kind, tuple(sql.execute(spelled, (photo, name)).fetchone()[0] for photo in firsts[:200])
-        )
+    def __init__(self, name: str) -> None:
+        self._name, self._codes = name, np.zeros(0, np.int32)
+        self._parts: list[_Values] = []
+        self.kind, self._has_numbers = "text", False
 
-    def verdicts(self, condition: str) -> np.ndarray:
-        """On each distinct value, of `VALUE` or `LOW..HIGH`."""
-        name = self.field.name
-        if self.field.kind == "date":
-            return self._between(*_dates(name, *_ends(condition)))
-        if ".." in condition:
-            if np.isnan(self._numbers).all():
-                raise SketchError(f"'{name}' holds no plain numbers or dates, so it cannot be filtered by a range.")
-            least, most = _numbers(name, *_ends(condition))
-            return np.isfinite(self._numbers) * (FAILS + ((self._numbers >= least) & (self._numbers <= most)))
-        equal = self._texts == folded(condition)
-        # 007 and 7 may be different codes, but 180 and 180.0 are one height.
-        for code in np.flatnonzero(self._numbers == as_number(condition)):
-            equal[code] |= not any(re.match(r"0\d", text) for text in (condition, self._texts[code]))
-        return FAILS + equal
+    def read(self, sql: Sql, size: int, blocks: list[int] | None) -> None:
+        """Read these blocks of photos again, or all."""
+        self._codes, known = forgetting(self._codes, size, blocks), sum(len(part.is_date) for part in self._parts)
+        query = f"""SELECT folded, number, count(*), group_concat(photo)
+            FROM {within("facts", "photo", blocks)} field = ? GROUP BY folded"""
+        cursor = sql.execute(query, (self._name,))
+        while rows := cursor.fetchmany(8192):  # No step may hold the interpreter's lock for long.
+            texts, numbers, counts, photos = zip(*rows, strict=True)
+            self._codes[ids(",".join(photos))] = np.repeat(np.arange(len(rows)) + known + 1, counts)
+            self._parts.append(_Values(texts, numbers))
+            known += len(rows)
+        numeric = np.count_nonzero(self._by_photo(lambda part: part.is_number))
+        self._has_numbers = bool(numeric)
+        self.kind = "number" if 2 * numeric > np.count_nonzero(self._codes) else "text"
+        if self._by_photo(lambda part: part.is_date).any():
+            self.kind = "date"
 
-    def age_verdicts(self, condition: str, on: date) -> np.ndarray:
-        """On each distinct birth date."""
-        youngest, oldest = (int(min(max(age, 0), 200)) for age in _numbers(AGE, *_ends(condition)))
-        # As text, 29 February can bound any year, and "+" sorts just after its day.
-        return self._between(f"{on.year - oldest - 1:04}-{on:%m-%d}+", f"{on.year - youngest:04}-{on:%m-%d}")
+    def verdicts(self, conditions: list[str]) -> np.ndarray:
+        """By photo id, on any of these conditions, each `VALUE` or `LOW..HIGH`."""
+        return self._by_photo(*map(self._judge, conditions))
 
-    def _between(self, first: str, last: str) -> np.ndarray:
-        """A recorded bare year matches if any day of it would."""
-        days, years = (FAILS + ((self._texts >= first[:n]) & (self._texts <= last[:n])) for n in (None, 4))
-        return self._is_date * days + self._is_year * years
+    def age_verdicts(self, conditions: list[str], on: date) -> np.ndarray:
+        """By photo id, from birth dates."""
+        return self._by_photo(*(_age_judge(condition, on) for condition in conditions))
+
+    def _judge(self, condition: str) -> _Judge:
+        if self.kind == "date":
+            return methodcaller("between", *_dates(self._name, *_ends(condition)))
+        if ".." not in condition:
+            return methodcaller("equal", condition)
+        if not self._has_numbers:
+            raise SketchError(f"'{self._name}' holds no plain numbers or dates, so it cannot be filtered by a range.")
+        return methodcaller("in_range", *_numbers(self._name, *_ends(condition)))
+
+    def _by_photo(self, *judges: _Judge) -> np.ndarray:
+        verdicts = [np.max([judge(part) for judge in judges], 0) for part in self._parts]
+        return np.concatenate([[UNKNOWN], *verdicts]).astype(np.int8).take(self._codes)
+
+
+def _age_judge(condition: str, on: date) -> _Judge:
+    youngest, oldest = (int(min(max(age, 0), 200)) for age in _numbers(AGE, *_ends(condition)))
+    # As text, 29 February can bound any year, and "+" sorts just after its day.
+    return methodcaller("between", f"{on.year - oldest - 1:04}-{on:%m-%d}+", f"{on.year - youngest:04}-{on:%m-%d}")
 
 
 def _ends(condition: str) -> tuple[str, str]:

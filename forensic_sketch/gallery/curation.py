@@ -10,21 +10,22 @@ import numpy as np
 from forensic_sketch.errors import SketchError
 from forensic_sketch.faces.alignment import AlignedFace
 from forensic_sketch.faces.sketch import Sketch
-from forensic_sketch.gallery import files, people, photos, removed, storing
+from forensic_sketch.gallery import describing, files, people, photos, removed, storing
 from forensic_sketch.gallery.choice import Models
 from forensic_sketch.gallery.columns import Field
-from forensic_sketch.gallery.database import Database, Log, among, column
+from forensic_sketch.gallery.database import IN, Database, Log, among, column
 from forensic_sketch.gallery.files import Skipped
 from forensic_sketch.gallery.filters import Filters
 from forensic_sketch.gallery.intake import Reading, new_photo
 from forensic_sketch.gallery.people import Person, Totals
 from forensic_sketch.gallery.photos import Photo
 from forensic_sketch.gallery.selection import Selector
-from forensic_sketch.gallery.sources import ImportPlan, Source, attach_rows
+from forensic_sketch.gallery.sources import ImportPlan, Source, matched
 from forensic_sketch.gallery.table import read_table
 from forensic_sketch.gallery.values import DateOrder, tidy
 from forensic_sketch.imaging.reading import ImageFile
 from forensic_sketch.imaging.walking import printable
+from forensic_sketch.progress import Watch, finish
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class Gallery:
     def faces(self, ids: Sequence[int]) -> dict[int, AlignedFace]:
         """The stored crops of those of these photos that are still held."""
         with self._database.reading() as sql:
-            held = set(column(sql, "SELECT id FROM photos WHERE id IN (SELECT value FROM json_each(?))", among(ids)))
+            held = set(column(sql, f"SELECT id FROM photos WHERE id {IN}", among(ids)))
             return {photo: photos.stored_face(sql, photo).aligned() for photo in ids if photo in held}
 
     def source(self, photo: int) -> ImageFile:
@@ -143,17 +144,9 @@ class Gallery:
         """Which of the gallery's files each row means. Nothing is changed, and no source file is needed."""
         table = read_table(path, dates)
         with self._database.reading() as sql:
-            sources = [Source(held, "") for held in files.held(sql)]
-        return ImportPlan((), sources, table, attach_rows(sources, table, ()))
+            held = files.held(sql)
+        return matched((), held, lambda file: Source(Path(file), ""), table)
 
-    def apply_metadata(self, plan: ImportPlan) -> int:
-        """Give the files of `match_metadata` their rows. Returns how many changed."""
-        changed = 0
-        with self._database.writing() as sql:
-            for source in plan.sources:
-                if source.row and photos.of_file(sql, (known := files.lookup(sql, source.path)).id):
-                    changed += storing.refresh(sql, source, Reading(known.stamp, known.sha256), known)
-            self._log(
-                sql, "metadata", {"updated": changed}, {"paths": [printable(plan.table.path)] if plan.table else []}
-            )
-        return changed
+    def apply_metadata(self, plan: ImportPlan, watch: Watch | None = None) -> int:
+        """Give the files of `match_metadata` their rows. Returns how many changed. If stopped, it keeps what it did."""
+        return finish(describing.apply(self._database, plan, self._log), watch)

@@ -3,9 +3,9 @@
 import json
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,13 +13,17 @@ from filelock import BaseFileLock, FileLock
 
 from forensic_sketch.errors import SketchError
 from forensic_sketch.folders import DATABASE, replacing
+from forensic_sketch.gallery.connections import WAIT_SECONDS, Connection
+from forensic_sketch.gallery.formats import MIGRATIONS, MOST_DELETIONS
 from forensic_sketch.gallery.location import refuse_network
+from forensic_sketch.gallery.pages import Pages
+from forensic_sketch.gallery.values import folded
 
 FILE = DATABASE
+# With `among`, a list of any length as one parameter.
+IN = "IN (SELECT value FROM json_each(?))"
 _APPLICATION_ID = 0x46534B54
-_WAIT_SECONDS = 60
-# MIGRATIONS[n] takes format n to format n + 1.
-MIGRATIONS = [(files(__package__) / "schema.sql").read_text(encoding="utf-8")]
+_APPENDED_TO = ("crops", "vectors")  # Their rows are never updated, nor inserted between others.
 
 Sql: TypeAlias = sqlite3.Connection
 # Records a change in the transaction that makes it: the action, its facts, and details that may be personal.
@@ -31,8 +35,8 @@ class Database:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
-        self.path = self.folder / FILE
-        self._idle: list[Sql] = []
+        self.path = self.folder / DATABASE
+        self._idle: list[Connection] = []
         self._closed = self.is_abandoned = False
         refuse_network(self.folder)
         with self._explained():
@@ -60,18 +64,30 @@ class Database:
         """A lock between processes, which the system releases if its holder is killed."""
         return FileLock(self.folder / f"{name}.lock", mode=0o600, thread_local=False)
 
-    def compact(self) -> None:
-        """Rewrite the file and empty its journal, so that no byte of a deleted row is left in either."""
+    def wipe(self) -> None:
+        """Leave no byte of a deleted row in the file or its journal."""
+        with self._settled() as sql, sql.plain_file() as file:
+            pages = Pages(sql, file)
+            is_listed = not column(sql, "SELECT 1 FROM deletions WHERE number >= ?", MOST_DELETIONS)
+            for name, root in sql.execute("SELECT name, rootpage FROM sqlite_master WHERE rootpage").fetchall():
+                deleted = column(sql, "SELECT row FROM deletions WHERE tree = ?", name)
+                pages.clear_slack(root, deleted if is_listed and name in _APPENDED_TO else None)
+            pages.sync()
+            # Any commit makes other connections drop their cached pages, whose old slack they could write back.
+            sql.execute("INSERT INTO deletions (tree, row) VALUES ('', 0)")
+            sql.execute("DELETE FROM deletions")
         with self._connection() as sql:
-            sql.execute("VACUUM")
             if sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 raise self._busy()
 
-    def copy_to(self, path: Path) -> None:
-        """A consistent copy, made while the workspace is in use."""
-        path.touch(0o600)
-        with self._connection(abandonable=True) as sql:
-            sql.execute("VACUUM INTO ?", (str(path),))
+    @contextmanager
+    def frozen(self) -> Iterator[tuple[Sql, Pages]]:
+        """One view, and the file, which stays equal to it. Others go on writing meanwhile, to the journal."""
+        with self._connection(abandonable=True) as sql, sql, sql.plain_file() as file:
+            with self._settled():
+                sql.execute("BEGIN")
+                pages = Pages(sql, file)
+            yield sql, pages
 
     def close(self) -> None:
         self._closed = True
@@ -97,6 +113,7 @@ class Database:
         if version > len(MIGRATIONS):
             raise SketchError(f"{self.folder} was made by a newer version of Forensic Sketch. Upgrade to open it.")
         sql.execute("SELECT 1 FROM settings").fetchone()
+        sql.create_function("folded", 1, folded, deterministic=True)
         with self.lock("schema"):
             (version,) = sql.execute("PRAGMA user_version").fetchone()
             for number, script in enumerate(MIGRATIONS[version:], version + 1):
@@ -104,7 +121,31 @@ class Database:
             sql.execute("PRAGMA journal_mode = WAL")
 
     @contextmanager
-    def _connection(self, abandonable: bool = False) -> Iterator[Sql]:
+    def _settled(self) -> Iterator[Connection]:
+        """The write lock, on a connection with no cached rows, once all of the journal is in the file."""
+        deadline = time.monotonic() + WAIT_SECONDS
+        with self._explained(), closing(_connect(self.path)) as sql, sql:
+            sql.execute("BEGIN IMMEDIATE")
+            while not self._catches_up():
+                sql.rollback()  # Behind a long reader, searches go on.
+                if self.is_abandoned or time.monotonic() > deadline:
+                    raise self._busy()
+                time.sleep(0.3)
+                sql.execute("BEGIN IMMEDIATE")
+            yield sql
+
+    def _catches_up(self) -> bool:
+        """The journal can be copied into the file only as far as the oldest reader sees."""
+        with self._connection() as sql:
+            for _ in range(20):
+                is_busy, frames, copied = sql.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+                if not is_busy and frames == copied:
+                    return True
+                time.sleep(0.01)
+        return False
+
+    @contextmanager
+    def _connection(self, abandonable: bool = False) -> Iterator[Connection]:
         with self._explained():
             sql = None
             with suppress(IndexError):
@@ -152,17 +193,8 @@ class Database:
         return SketchError(f"{self.path} is damaged ({cause}). It was left as it is. Restore a backup.")
 
 
-def _connect(path: Path) -> Sql:
-    # mode=rw keeps SQLite from making an empty database where one has vanished.
-    sql = sqlite3.connect(
-        f"{path.as_uri()}?mode=rw", _WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
-    )
-    try:
-        sql.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = FULL")
-    except sqlite3.Error:
-        sql.close()
-        raise
-    return sql
+def _connect(path: Path) -> Connection:
+    return Connection(path)
 
 
 def setting(sql: Sql, name: str) -> str | None:
@@ -181,5 +213,5 @@ def column(sql: Sql, query: str, *values: object) -> list[Any]:
 
 
 def among(ids: Iterable[object]) -> str:
-    """A list of any length as one parameter, for `IN (SELECT value FROM json_each(?))`."""
+    """The parameter of `IN`."""
     return json.dumps(list(ids))

@@ -64,9 +64,10 @@ def save(sql: Sql, file: KnownFile) -> int:
     return int(column(sql, query, *vars(file).values())[0])
 
 
-def held(sql: Sql) -> list[Path]:
-    paths = column(sql, "SELECT path FROM files WHERE EXISTS (SELECT 1 FROM photos WHERE file = files.id)")
-    return [Path(os.fsdecode(path)) for path in paths]
+def held(sql: Sql) -> list[str]:
+    """The paths of the files that have a photo."""
+    query = "SELECT path FROM files WHERE EXISTS (SELECT 1 FROM photos WHERE file = files.id)"
+    return [os.fsdecode(path) for (path,) in sql.execute(query)]
 
 
 def skipped(sql: Sql) -> list[Skipped]:

@@ -4,7 +4,8 @@ Each batch is one transaction and files keep their order, so a stopped import re
 """
 
 import os
-from collections.abc import Callable, Generator
+from array import array
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -57,7 +58,7 @@ class Importer:
             lock = self.database.lock("import").acquire(blocking=False)
         except Timeout as error:
             raise SketchError("Another import is running in this workspace. Try again when it has ended.") from error
-        total = ImportResult(unmatched_rows=plan.unmatched_rows, files_without_row=plan.files_without_row)
+        total = ImportResult(unmatched_rows=list(plan.unmatched_rows), files_without_row=list(plan.files_without_row))
 
         def commit(batch: list[tuple[Source, Reading]]) -> None:
             part = ImportResult()
@@ -80,18 +81,18 @@ class Importer:
             yield from in_batches(readings, commit, Stopwatch("Importing", len(plan.sources)))
         return total
 
-    def _readings(self, sources: list[Source]) -> Generator[tuple[Source, Reading], None, None]:
+    def _readings(self, sources: Sequence[Source]) -> Generator[tuple[Source, Reading], None, None]:
         """Unchanged files come first, since they need no worker."""
-        changed = []
+        changed = array("q")
         for start in range(0, len(sources), 500):
             with self.database.reading() as sql:
                 chunk = [(source, files.lookup(sql, source.path)) for source in sources[start : start + 500]]
-            for source, known in chunk:
+            for place, (source, known) in enumerate(chunk, start):
                 if known.stamp and known.stamp == files.stamp_of(source.path):
                     yield source, Reading(known.stamp, known.sha256, problem=known.problem, faceless=True)
                 else:
-                    changed.append(source)
-        yield from ordered_map(lambda source: (source, self._read(source.path)), changed)
+                    changed.append(place)
+        yield from ordered_map(lambda source: (source, self._read(source.path)), map(sources.__getitem__, changed))
 
     def _read(self, path: Path, even_if_held: bool = False) -> Reading:
         stamp = files.stamp_of(path)

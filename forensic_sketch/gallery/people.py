@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 from forensic_sketch.errors import SketchError
 from forensic_sketch.gallery import photos
-from forensic_sketch.gallery.database import Sql, among, column
+from forensic_sketch.gallery.database import IN, Sql, among, column
 from forensic_sketch.gallery.photos import Photo
 from forensic_sketch.gallery.values import folded
 from forensic_sketch.imaging.walking import printable
+
+_MANY = 20_000
 
 
 @dataclass(frozen=True)
@@ -52,11 +54,24 @@ def get(sql: Sql, person: int) -> Person:
 
 def find(sql: Sql, text: str, offset: int, limit: int) -> list[Person]:
     """People in the order of their labels. With `text`, those whose label or metadata contains it."""
-    sql.create_function("folded", 1, folded, deterministic=True)
-    matching = """WHERE instr(folded(label), ?1) OR '#' || id = ?1
-        OR id IN (SELECT person FROM facts JOIN photos ON photos.id = photo WHERE instr(folded, ?1))"""
-    query = f"SELECT id FROM people {matching if text.strip() else ''} ORDER BY label COLLATE NOCASE LIMIT ?2 OFFSET ?3"
-    return [get(sql, person) for person in column(sql, query, folded(text), limit, offset)]
+    source, described = "people", []
+    if text := folded(text):
+        query = "SELECT photo FROM facts INDEXED BY facts_by_field WHERE instr(folded, ?) LIMIT ?"
+        described = column(sql, query, text, _MANY)
+        # A text that many have soon fills a page in the order of labels. A rare one is quicker found first.
+        if len(described) == _MANY:
+            source = """people WHERE instr(folded, :text) OR id = :id OR EXISTS (SELECT 1 FROM photos
+                JOIN facts ON photo = photos.id WHERE person = people.id AND instr(facts.folded, :text))"""
+        else:
+            source = """people NOT INDEXED WHERE instr(folded, :text) OR id = :id
+                OR id IN (SELECT person FROM json_each(:photos) AS found JOIN photos ON photos.id = found.value)"""
+    query = f"SELECT id FROM {source} ORDER BY label COLLATE NOCASE, id LIMIT :limit OFFSET :offset"
+    values = {"text": text, "id": _id_in(text), "photos": among(described), "limit": limit, "offset": offset}
+    return [get(sql, person) for (person,) in sql.execute(query, values).fetchall()]
+
+
+def _id_in(name: str) -> int | None:
+    return int(name[1:]) if name.startswith("#") and name[1:].isdecimal() and len(name) < 18 else None
 
 
 def resolve(sql: Sql, name: str | int) -> int:
@@ -65,8 +80,7 @@ def resolve(sql: Sql, name: str | int) -> int:
         return get(sql, name).id
     name = printable(name)
     found = column(sql, "SELECT id FROM people WHERE label = ?1 COLLATE NOCASE AND label = ?1 ORDER BY id", name)
-    if name.startswith("#") and name[1:].isdecimal() and len(name) < 18:
-        found = sorted({*found, *column(sql, "SELECT id FROM people WHERE id = ?", int(name[1:]))})
+    found = sorted({*found, *column(sql, "SELECT id FROM people WHERE id = ?", _id_in(name))})
     if not found:
         raise SketchError(f"Nobody in the gallery has the label '{name}'. An id is written as #12.")
     if len(found) > 1:
@@ -75,7 +89,7 @@ def resolve(sql: Sql, name: str | int) -> int:
 
 
 def create(sql: Sql, label: str, key: str | None = None) -> int:
-    (person,) = column(sql, "INSERT INTO people (label) VALUES (?) RETURNING id", label)
+    (person,) = column(sql, "INSERT INTO people (label, folded) VALUES (?, ?) RETURNING id", label, folded(label))
     if key:
         sql.execute("INSERT INTO person_keys VALUES (?, ?)", (key, person))
     return int(person)
@@ -85,8 +99,8 @@ def with_key(sql: Sql, key: str | None) -> int | None:
     return next(iter(column(sql, "SELECT person FROM person_keys WHERE key = ?", key)), None)
 
 
-def rekey(sql: Sql, file: int, person: int, label: str, key: str) -> int:
-    """An import says that this file, so far `person`'s, belongs under `key`. Returns whose it now is."""
+def rekey(sql: Sql, file: int, person: int, label: str, key: str) -> None:
+    """An import says that this file, so far `person`'s, belongs under `key`."""
     target = with_key(sql, key)
     if target is None:
         keys = column(sql, "SELECT key FROM person_keys WHERE person = ?", person)
@@ -94,23 +108,22 @@ def rekey(sql: Sql, file: int, person: int, label: str, key: str) -> int:
         if shared or any(old.startswith("person:") for old in keys):
             target = create(sql, label, key)
         else:
-            sql.execute("UPDATE people SET label = ? WHERE id = ?", (label, person))
+            sql.execute("UPDATE people SET label = ?, folded = ? WHERE id = ?", (label, folded(label), person))
             sql.execute("INSERT INTO person_keys VALUES (?, ?)", (key, person))
-            return person
+            return
     if target != person:
         sql.execute("UPDATE photos SET person = ? WHERE file = ?", (target, file))
         if not column(sql, "SELECT 1 FROM photos WHERE person = ? AND file IS NOT NULL", person):
             # The old keys do not follow: they may name someone else, which is why the file was moved.
             sql.execute("DELETE FROM person_keys WHERE person = ?", (person,))
             merge(sql, target, [person])
-    return target
 
 
 def merge(sql: Sql, kept: int, others: list[int]) -> None:
     for table in ("photos", "person_keys"):
-        query = f"UPDATE {table} SET person = ? WHERE person IN (SELECT value FROM json_each(?))"
+        query = f"UPDATE {table} SET person = ? WHERE person {IN}"
         sql.execute(query, (kept, among(others)))
-    sql.execute("DELETE FROM people WHERE id IN (SELECT value FROM json_each(?)) AND id != ?", (among(others), kept))
+    sql.execute(f"DELETE FROM people WHERE id {IN} AND id != ?", (among(others), kept))
 
 
 def split(sql: Sql, moved: list[int], label: str) -> int:
@@ -119,5 +132,5 @@ def split(sql: Sql, moved: list[int], label: str) -> int:
     if len(owners) != 1 or {photo.id for photo in get(sql, *owners).photos} <= set(moved):
         raise SketchError("To split a person, choose some of their photos but not all of them.")
     person = create(sql, label)
-    sql.execute("UPDATE photos SET person = ? WHERE id IN (SELECT value FROM json_each(?))", (person, among(moved)))
+    sql.execute(f"UPDATE photos SET person = ? WHERE id {IN}", (person, among(moved)))
     return person

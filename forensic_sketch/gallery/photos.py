@@ -59,6 +59,11 @@ def get(sql: Sql, photo: int) -> Photo:
     return Photo(photo, row[0], row[1] and Path(os.fsdecode(row[1])), *row[2:])
 
 
+def last(sql: Sql) -> int:
+    """No photo has a higher id."""
+    return int(column(sql, "SELECT ifnull(max(id), 0) FROM photos")[0])
+
+
 def of_file(sql: Sql, file: int | None) -> list[int]:
     return column(sql, "SELECT id FROM photos WHERE file = ? ORDER BY id", file)
 
@@ -116,12 +121,20 @@ def replace(sql: Sql, photo: int, new: NewPhoto) -> int:
     return successor
 
 
+def field_names(sql: Sql) -> list[str]:
+    names = [""]
+    while name := column(sql, "SELECT min(field) FROM facts WHERE field > ?", names[-1])[0]:
+        names.append(name)
+    return names[1:]
+
+
 def set_metadata(sql: Sql, photo: int, values: Mapping[str, str]) -> bool:
     """An empty value makes its field unknown; fields not named stay. Returns whether anything changed."""
     before = dict(sql.execute("SELECT field, value FROM facts WHERE photo = ?", (photo,)).fetchall())
     changes = {field: value for field, value in values.items() if before.get(field, "") != value}
     for field, value in changes.items():
-        sql.execute("DELETE FROM facts WHERE photo = ? AND field = ?", (photo, field))
+        if field in before:
+            sql.execute("DELETE FROM facts WHERE photo = ? AND field = ?", (photo, field))
         if value:
             sql.execute(
                 "INSERT INTO facts VALUES (?, ?, ?, ?, ?)", (photo, field, value, folded(value), as_number(value))

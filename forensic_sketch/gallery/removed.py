@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from forensic_sketch.gallery.database import Sql, among, column, setting
+from forensic_sketch.gallery.database import IN, Sql, among, column, setting
 from forensic_sketch.imaging.walking import printable
 
 
@@ -23,9 +23,9 @@ def remember(sql: Sql, marks: Iterable[str | None]) -> None:
 
 
 def holds(sql: Sql, *marks: str | None) -> bool:
-    query = "SELECT 1 FROM removed WHERE digest IN (SELECT value FROM json_each(?))"
+    query = f"SELECT 1 FROM removed WHERE digest {IN}"
     return bool(column(sql, query, among(_digests(sql, marks))))
 
 
 def forget(sql: Sql, *marks: str | None) -> None:
-    sql.execute("DELETE FROM removed WHERE digest IN (SELECT value FROM json_each(?))", (among(_digests(sql, marks)),))
+    sql.execute(f"DELETE FROM removed WHERE digest {IN}", (among(_digests(sql, marks)),))

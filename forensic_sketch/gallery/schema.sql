@@ -1,4 +1,4 @@
--- Format 1 of a workspace. A later format adds a step to MIGRATIONS in database.py; this file then stays as it is.
+-- Format 1 of a workspace. A later format adds a step to MIGRATIONS in formats.py; this file then stays as it is.
 
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 

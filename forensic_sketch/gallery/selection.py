@@ -7,18 +7,22 @@ from datetime import date
 import numpy as np
 
 from forensic_sketch.errors import SketchError
-from forensic_sketch.gallery import people
-from forensic_sketch.gallery.columns import FAILS, PASSES, UNKNOWN, Column, Field, ids
-from forensic_sketch.gallery.database import Sql, column
+from forensic_sketch.gallery import people, photos
+from forensic_sketch.gallery.columns import FAILS, PASSES, UNKNOWN, Column, Field, first_values
+from forensic_sketch.gallery.database import Sql
 from forensic_sketch.gallery.filters import AGE, Filters
+from forensic_sketch.gallery.following import Owners, Revisions, changed, revisions
 from forensic_sketch.gallery.values import BIRTH_DATE
+
+_MOST_PATCHED = 256  # blocks, after which reading everything again frees the values that nobody has any more
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """Which photos the filters rule out, how many people remain, and each field's verdict by person id."""
+    """By photo id, its person and whether it passes, or None with no filter. By person id, each field's verdict."""
 
-    excluded_photos: np.ndarray
+    owners: np.ndarray
+    allowed: np.ndarray | None
     remaining: int
     verdicts: dict[str, np.ndarray] = field(default_factory=dict)
 
@@ -27,58 +31,69 @@ class Selection:
 
 
 class Selector:
-    """Keeps the metadata in memory, a field at a time, until the gallery changes."""
+    """Keeps the metadata in memory, a field at a time, and reads again only the blocks of photos that change."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._revision: int | None = None
+        self._blocks: Revisions | None = None
+        self._patched = 0
         self._columns: dict[str, Column | None] = {}
-        self._owners = np.zeros(1, np.int32)  # by photo id, with 0 for none
+        self._following = Owners()  # It has its own lock, so a search with no filter never waits for a field.
+        self._owners = np.zeros(1, np.int32)
+        self._last: tuple[object, Selection] | None = None
 
     def fields(self, sql: Sql) -> list[Field]:
         with self._lock:
             self._follow(sql)
-            return [self._column(sql, name).field for name in self._columns]
+            return [Field(name, self._column(sql, name).kind, first_values(sql, name)) for name in self._columns]
 
     def select(self, sql: Sql, filters: Filters) -> Selection:
         if not (conditions := filters.by_field()):
-            return Selection(np.empty(0, int), people.totals(sql).people)
+            return Selection(self._following.seen_by(sql), None, people.totals(sql).people)
+        asked = (conditions, on := filters.incident_date or date.today(), filters.keep_unknown)
         with self._lock:
             self._follow(sql)
-            on = filters.incident_date or date.today()
-            verdicts = {name: self._verdicts(sql, name, values, on) for name, values in conditions.items()}
-            passing = np.zeros(self._owners.max() + 1, bool)
-            passing[self._owners] = True
-            for verdict in verdicts.values():
-                passing &= verdict != FAILS if filters.keep_unknown else verdict == PASSES
-            passing[0] = False
-            return Selection(np.flatnonzero(~passing[self._owners]), int(np.count_nonzero(passing)), verdicts)
+            if self._last is None or self._last[0] != asked:
+                verdicts = {name: self._verdicts(sql, name, values, on) for name, values in conditions.items()}
+                self._last = asked, self._combined(verdicts, filters.keep_unknown)
+            return self._last[1]
+
+    def _combined(self, verdicts: dict[str, np.ndarray], keep_unknown: bool) -> Selection:
+        passing = np.zeros(self._owners.max() + 1, bool)
+        passing[self._owners] = True
+        for verdict in verdicts.values():
+            passing &= verdict != FAILS if keep_unknown else verdict == PASSES
+        passing[0] = False
+        return Selection(self._owners, passing[self._owners], int(np.count_nonzero(passing)), verdicts)
 
     def _follow(self, sql: Sql) -> None:
-        if (revision := column(sql, "SELECT revision FROM totals")[0]) == self._revision:
+        if (now := revisions(sql)) == self._blocks:
             return
-        query = "SELECT group_concat(id), group_concat(person) FROM photos WHERE file IS NOT NULL"
-        photos, persons = map(ids, sql.execute(query).fetchone())
-        self._owners = np.zeros(photos.max(initial=0) + 1, np.int32)
-        self._owners[photos] = persons
-        self._columns, name = {}, ""
-        while name := column(sql, "SELECT min(field) FROM facts WHERE field > ?", name)[0]:
-            self._columns[name] = None
-        self._revision = revision
+        blocks = changed(self._blocks, now)
+        self._blocks = self._last = None  # An error halfway leaves nothing to trust.
+        self._patched += len(blocks or ())
+        if blocks is None or self._patched > _MOST_PATCHED:
+            self._patched, self._columns = 0, {}
+        self._owners = self._following.seen_by(sql)
+        self._columns = {name: self._columns.get(name) for name in photos.field_names(sql)}
+        for loaded in self._columns.values():
+            if loaded:
+                loaded.read(sql, len(self._owners), blocks)
+        self._blocks = now
 
     def _column(self, sql: Sql, name: str) -> Column:
-        self._columns[name] = loaded = self._columns[name] or Column(sql, name)
+        if (loaded := self._columns[name]) is None:
+            (loaded := Column(name)).read(sql, len(self._owners), None)
+            self._columns[name] = loaded
         return loaded
 
     def _verdicts(self, sql: Sql, name: str, conditions: list[str], on: date) -> np.ndarray:
-        """An age from a birth date goes before a recorded one, which may be years old."""
+        """By person id. An age from a birth date goes before a recorded one, which may be years old."""
         found = None
         if name in self._columns:
-            recorded = self._column(sql, name)
-            found = self._by_person(recorded, list(map(recorded.verdicts, conditions)))
+            found = self._by_person(self._column(sql, name).verdicts(conditions))
         if name == AGE and BIRTH_DATE in self._columns:
-            born = self._column(sql, BIRTH_DATE)
-            ages = self._by_person(born, [born.age_verdicts(condition, on) for condition in conditions])
+            ages = self._by_person(self._column(sql, BIRTH_DATE).age_verdicts(conditions, on))
             found = ages if found is None else np.where(ages == UNKNOWN, found, ages)
         if found is None:
             raise SketchError(
@@ -86,7 +101,7 @@ class Selector:
             )
         return found
 
-    def _by_person(self, recorded: Column, verdicts: list[np.ndarray]) -> np.ndarray:
+    def _by_person(self, verdicts: np.ndarray) -> np.ndarray:
         best = np.zeros(self._owners.max() + 1, np.int8)
-        np.maximum.at(best, self._owners[recorded.photos], np.max(verdicts, 0).astype(np.int8)[recorded.codes])
+        np.maximum.at(best, self._owners, verdicts)
         return best

@@ -2,12 +2,13 @@
 
 import os
 import unicodedata
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from forensic_sketch.errors import SketchError
+from forensic_sketch.gallery.mapped import Mapped
 from forensic_sketch.gallery.table import Row, Table
 from forensic_sketch.imaging.walking import printable, walk
 from forensic_sketch.progress import Job, Progress
@@ -22,6 +23,11 @@ class Source:
     key: str | None = None
     row: Row | None = None
 
+    def describe(self, row: Row) -> None:
+        self.row = row
+        if row.person:
+            self.label, self.key = row.person, f"person:{row.person}"
+
 
 @dataclass(frozen=True)
 class UnmatchedRow:
@@ -32,14 +38,14 @@ class UnmatchedRow:
 
 @dataclass(frozen=True)
 class ImportPlan:
-    roots: tuple[Path, ...]
-    sources: list[Source]
-    table: Table | None = None
-    unmatched_rows: list[UnmatchedRow] = field(default_factory=list)
+    """`described` are the sources that have a row."""
 
-    @property
-    def files_without_row(self) -> list[Path]:
-        return [source.path for source in self.sources if source.row is None] if self.table else []
+    roots: tuple[Path, ...]
+    sources: Sequence[Source]
+    table: Table | None = None
+    described: Sequence[Source] = ()
+    unmatched_rows: Sequence[UnmatchedRow] = ()
+    files_without_row: Sequence[Path] = ()
 
     @property
     def summary(self) -> str:
@@ -64,60 +70,114 @@ def plan(paths: Sequence[str | Path], table: Table | None, person_per_folder: bo
             )
         if root.resolve() == ignore:
             raise SketchError(f"{printable(root)} is the workspace itself. Keep the photos in a folder of their own.")
-    sources: dict[Path, Source] = {}
+    goes_by_folder: dict[str, bool] = {}
     visited = {str(ignore)}
     for root in roots:
         files = []
         for path in walk(root, visited) if root.is_dir() else [root]:
-            files.append(path)
+            files.append(str(path))
             if len(files) % 1000 == 0:
-                yield Progress("Listing files", len(sources) + len(files))
+                yield Progress("Listing files", len(goes_by_folder) + len(files))
         # Loose files beside people's folders are not one person.
-        nested = person_per_folder and any(path.parent != root for path in files)
-        for path in files:
-            if person_per_folder and not (nested and path.parent == root):
-                sources[path] = Source(path, printable(path.parent.name), f"folder:{printable(path.parent)}")
-            else:
-                sources[path] = Source(path, printable(path.stem))
+        nested = person_per_folder and any(os.path.dirname(file) != str(root) for file in files)
+        for file in files:
+            goes_by_folder[file] = person_per_folder and not (nested and os.path.dirname(file) == str(root))
     if table:
-        sources.pop(Path(os.path.abspath(table.path)), None)
-    listed = list(sources.values())
-    return ImportPlan(roots, listed, table, attach_rows(listed, table, roots) if table else [])
+        goes_by_folder.pop(os.path.abspath(table.path), None)
+
+    def source(file: str) -> Source:
+        path = Path(file)
+        if goes_by_folder[file]:
+            return Source(path, printable(path.parent.name), f"folder:{printable(path.parent)}")
+        return Source(path, printable(path.stem))
+
+    return matched(roots, list(goes_by_folder), source, table)
 
 
-def attach_rows(sources: Sequence[Source], table: Table, roots: Sequence[Path]) -> list[UnmatchedRow]:
-    """Give each source its row. A row that could mean two files is given to neither."""
-    by_name = defaultdict(list)
-    for source in sources:
-        by_name[_parts(source.path.name)[-1]].append(source)
-        if source.path.suffix:
-            by_name[_parts(source.path.stem)[-1]].append(source)
-    bases = {_parts(str(base)) for base in (*roots, table.path.parent)}
-    unmatched = []
-    for row in table.rows:
-        parts = _parts(row.file)
-        found = [
-            s
-            for s in by_name.get(parts[-1], [])
-            if len(parts) == 1 or _parts(str(s.path))[-len(parts) : -1] == parts[:-1]
-        ]
+def matched(
+    roots: tuple[Path, ...], files: Sequence[str], source: Callable[[str], Source], table: Table | None
+) -> ImportPlan:
+    """A plan for these files, in which `source` says what each is without its row."""
+    if table is None:
+        return ImportPlan(roots, Mapped(source, files))
+    rows, unmatched = _rows(files, table, roots)
+
+    def with_row(place: int) -> Source:
+        made = source(files[place])
+        if rows[place] >= 0:
+            made.describe(table.rows[rows[place]])
+        return made
+
+    described = array("q", (place for place, row in enumerate(rows) if row >= 0))
+    others = Mapped(Path, [file for file, row in zip(files, rows, strict=True) if row < 0])
+    return ImportPlan(roots, Mapped(with_row, range(len(files))), table, Mapped(with_row, described), unmatched, others)
+
+
+def attach_rows(sources: Sequence[Source], table: Table, roots: Sequence[Path]) -> None:
+    """Give each source its row."""
+    for source, row in zip(sources, _rows([str(source.path) for source in sources], table, roots)[0], strict=True):
+        if row >= 0:
+            source.describe(table.rows[row])
+
+
+def _rows(files: Sequence[str], table: Table, roots: Sequence[Path]) -> tuple[Sequence[int], Sequence[UnmatchedRow]]:
+    """The place of each file's row, or -1, and the rows that got no file. One that could mean two gets neither."""
+    names, bases = _Names(files, table), {_parts(str(base)) for base in (*roots, table.path.parent)}
+    rows, unmatched, counts = array("q", [-1]) * len(files), array("q"), array("q")
+    for number, given in enumerate(table.files):
+        parts = _parts(given)
+        found = list(names.ending_with(parts))
         if len(found) > 1:
-            found = [s for s in found if _parts(str(s.path))[: -len(parts)] in bases] or found
-            found = [s for s in found if s.path.as_posix().endswith(row.file.replace("\\", "/"))] or found
+            found = [n for n in found if _parts(files[n])[: -len(parts)] in bases] or found
+            found = [n for n in found if files[n].replace(os.sep, "/").endswith(given.replace("\\", "/"))] or found
+        counts.append(len(found))
         if len(found) != 1:
-            reason = f"{len(found)} files have this name; give its folder too" if found else "no such file"
-            unmatched.append(UnmatchedRow(row.line, row.file, reason))
+            unmatched.append(number)
             continue
-        (source,) = found
-        if source.row and (source.row.person, source.row.values) != (row.person, row.values):
-            raise SketchError(f"{table.path.name}: lines {source.row.line} and {row.line} disagree about {row.file}.")
-        source.row = row
-        if row.person:
-            source.label, source.key = row.person, f"person:{row.person}"
-    return unmatched
+        if rows[found[0]] >= 0:
+            earlier, row = table.rows[rows[found[0]]], table.rows[number]
+            if (earlier.person, earlier.values) != (row.person, row.values):
+                raise SketchError(f"{table.path.name}: lines {earlier.line} and {row.line} disagree about {given}.")
+        rows[found[0]] = number
+
+    def explained(number: int) -> UnmatchedRow:
+        reason = f"{counts[number]} files have this name; give its folder too" if counts[number] else "no such file"
+        return UnmatchedRow(table.rows[number].line, table.files[number], reason)
+
+    return rows, Mapped(explained, unmatched)
+
+
+class _Names:
+    """The files that a table's rows could mean, by how their paths end, with or without the extension.
+
+    Each ending leads to a chain through arrays, since a million lists would keep the garbage collector busy.
+    """
+
+    def __init__(self, files: Sequence[str], table: Table) -> None:
+        self._heads, depths = dict[str, int](), set()
+        for parts in map(_parts, table.files):
+            self._heads["/".join(parts)] = -1
+            depths.add(len(parts))
+        self._files, self._next = array("q"), array("q")
+        for place, file in enumerate(files):
+            parts = _parts(file)
+            stem, _, extension = parts[-1].rpartition(".")
+            for depth in depths:
+                ending = "/".join(parts[-depth:])
+                for name in (ending, ending[: -len(extension) - 1]) if stem and extension else (ending,):
+                    if depth <= len(parts) and name in self._heads:
+                        self._next.append(self._heads[name])
+                        self._heads[name] = len(self._files)
+                        self._files.append(place)
+
+    def ending_with(self, parts: tuple[str, ...]) -> Iterator[int]:
+        link = self._heads["/".join(parts)]
+        while link >= 0:
+            yield self._files[link]
+            link = self._next[link]
 
 
 def _parts(path: str) -> tuple[str, ...]:
     """A path as Windows, macOS and Linux would all agree on it."""
     names = unicodedata.normalize("NFC", path).casefold().replace("\\", "/").split("/")
-    return tuple(name for name in names if name not in ("", ".", "..")) or ("",)
+    return tuple([name for name in names if name not in ("", ".", "..")]) or ("",)

@@ -43,7 +43,7 @@ def refresh(sql: Sql, source: Source, reading: Reading, known: KnownFile) -> boo
     now = KnownFile(known.id, os.fsencode(source.path), reading.stamp, reading.sha256, source.key or known.key)
     if now == known and source.row is None:
         return False
-    file = files.save(sql, now)
+    file = known.id if now == known and known.id else files.save(sql, now)
     held = photos.of_file(sql, file)
     if now.key and now.key != known.key:
         if now.path != known.path and now.key.startswith("folder:"):

@@ -3,19 +3,24 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from forensic_sketch.errors import SketchError
+from forensic_sketch.gallery.mapped import Mapped
 from forensic_sketch.gallery.values import DateOrder, field_name, is_unknown, iso_dates, tidy, without_unit
 from forensic_sketch.imaging.walking import refuse_database
 
 _FILE_HEADINGS = ("file", "filename", "file_name", "path", "photo", "image")
 _DATA = re.compile(r"^[\d_]+$|_(jpe?g|png|tiff?)$")
-_Grid: TypeAlias = list[tuple[int, list[str]]]
+_PICTURE = re.compile(r"\.(jpe?g|png|tiff?)\b", re.IGNORECASE)
+_Grid: TypeAlias = Iterator[tuple[int, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -30,10 +35,13 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
+    """`files` has each row's `file`."""
+
     path: Path
     fields: tuple[str, ...]
     has_person: bool
-    rows: tuple[Row, ...]
+    files: Sequence[str]
+    rows: Sequence[Row]
 
 
 def read_table(path: str | Path, dates: DateOrder | None = None) -> Table:
@@ -44,36 +52,49 @@ def read_table(path: str | Path, dates: DateOrder | None = None) -> Table:
         headed = [found for grid in grids if (found := _from_header(grid))]
         if not headed:
             raise SketchError("No header row with a 'file' column was found.")
-        return _table(path, max(headed, key=lambda grid: len(_filled(grid[0][1]))), dates)
+        return _table(path, *max(headed, key=lambda found: len(_filled(found[0]))), dates)
     except SketchError as error:
         raise SketchError(f"{path.name}: {error}") from error
     except OSError as error:
         raise SketchError(f"{path.name} could not be read: {(error.strerror or str(error)).lower()}.") from error
 
 
-def _splittings(path: Path) -> Iterator[_Grid]:
+def _splittings(path: Path) -> list[_Grid]:
+    data = path.read_bytes()
+    return [_split(data, separator) for separator in ",;\t|"]
+
+
+def _split(data: bytes, separator: str) -> _Grid:
+    reader = csv.reader(io.TextIOWrapper(io.BytesIO(data), "utf-8-sig"), delimiter=separator, skipinitialspace=True)
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        for cells in reader:
+            # ="007" is how exports keep a spreadsheet from dropping leading zeros.
+            yield reader.line_num, [re.sub(r'^="(.*)"$', r"\1", cell) if "=" in cell else cell for cell in cells]
     except UnicodeDecodeError as error:
         raise SketchError("The file is not UTF-8 text. Save it as 'CSV UTF-8' or as XLSX.") from error
-    for separator in ",;\t|":
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        try:
-            # ="007" is how exports keep a spreadsheet from dropping leading zeros.
-            yield [(reader.line_num, [re.sub(r'^="(.*)"$', r"\1", cell) for cell in cells]) for cells in reader]
-        except csv.Error as error:
-            raise SketchError(f"Line {reader.line_num} cannot be read ({error}). Is a quote left open?") from error
+    except csv.Error as error:
+        raise SketchError(f"Line {reader.line_num} cannot be read ({error}). Is a quote left open?") from error
 
 
 def _sheets(path: Path) -> list[_Grid]:
     import openpyxl
 
     data = io.BytesIO(path.read_bytes())
+    with _as_workbook():
+        return list(map(_sheet, openpyxl.load_workbook(data, read_only=True, data_only=True).worksheets))
+
+
+def _sheet(sheet: Any) -> _Grid:
+    with _as_workbook():
+        sheet.reset_dimensions()  # Some programs record too small a size.
+        for line, cells in enumerate(sheet.rows, 1):
+            yield line, list(map(_shown, cells))
+
+
+@contextmanager
+def _as_workbook() -> Iterator[None]:
     try:
-        sheets = openpyxl.load_workbook(data, read_only=True, data_only=True).worksheets
-        for sheet in sheets:
-            sheet.reset_dimensions()  # Some programs record too small a size.
-        return [[(line, list(map(_shown, cells))) for line, cells in enumerate(sheet.rows, 1)] for sheet in sheets]
+        yield
     except Exception as error:
         raise SketchError("The file is not an XLSX workbook, or it is damaged or protected by a password.") from error
 
@@ -96,10 +117,11 @@ def _filled(cells: list[str]) -> list[str]:
     return [cell for cell in cells if cell.strip()]
 
 
-def _from_header(grid: _Grid) -> _Grid | None:
-    """The rows with something in them, from the header on."""
-    rows = [(line, cells) for line, cells in grid if _filled(cells)]
-    headings = [list(map(field_name, _filled(cells))) for _, cells in rows[:50]]
+def _from_header(grid: _Grid) -> tuple[list[str], _Grid] | None:
+    """The header, and the rows after it that have something in them."""
+    rows = ((line, cells) for line, cells in grid if any(map(str.strip, cells)))
+    first = list(islice(rows, 50))
+    headings = [list(map(field_name, _filled(cells))) for _, cells in first]
     starts = [i for i, names in enumerate(headings) if set(_FILE_HEADINGS) & set(names)]
     # A title block may hold the word too, as in "File: export.csv", but the header is at least as wide. A row of data
     # may hold "photo", but also holds numbers or a file's name.
@@ -108,32 +130,49 @@ def _from_header(grid: _Grid) -> _Grid | None:
         key=lambda i: ("person" in headings[i], sum(not _DATA.search(name) for name in headings[i])),
         default=None,
     )
-    return None if start is None else rows[start:]
+    return None if start is None else (first[start][1], chain(first[start + 1 :], rows))
 
 
-def _table(path: Path, grid: _Grid, dates: DateOrder | None) -> Table:
-    names = list(map(field_name, grid[0][1]))
+def _table(path: Path, header: list[str], grid: _Grid, dates: DateOrder | None) -> Table:
+    names = list(map(field_name, header))
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise SketchError(f"Two columns are both named '{twice[0]}'. Rename one.")
     file = next(name for name in _FILE_HEADINGS if name in names)
-    records: dict[int, dict[str, str]] = {}
-    for line, cells in grid[1:]:
-        if _filled(cells[len(names) :]):
-            raise SketchError(f"Line {line} has more cells than the header. Put values with a separator in quotes.")
-        if any(cell.count("\n") > 1 and re.search(r"\.(jpe?g|png|tiff?)\b", cell, re.IGNORECASE) for cell in cells):
-            raise SketchError(f"A cell that ends on line {line} runs over other rows. Is a quote left open?")
-        if list(map(field_name, cells)) != names:
-            records[line] = dict(zip(names, cells, strict=False))
-    fields = tuple(name for name in names if name not in ("", file, "person"))
-    columns = {field: iso_dates(field, without_unit(_known(records, field)), dates) for field in fields}
+    lines, cells = _columns(names, grid)
+    files = [cell.strip() for cell in cells.pop(file)]
     # "Unknown" under `person` is nobody's name: as a key, it would merge strangers.
-    people = _known(records, "person")
-    rows = (
-        Row(line, record.get(file, "").strip(), people.get(line, ""), {f: columns[f].get(line, "") for f in fields})
-        for line, record in records.items()
-    )
-    return Table(path, fields, "person" in names, tuple(rows))
+    people = ["" if is_unknown(cell) else tidy(cell) for cell in cells.pop("person", [])]
+    columns = {field: _values(field, lines, cells.pop(field), dates) for field in list(cells) if field}
+
+    def row(place: int) -> Row:
+        values = {field: values[place] for field, values in columns.items()}
+        return Row(lines[place], files[place], people[place] if people else "", values)
+
+    return Table(path, tuple(columns), "person" in names, files, Mapped(row, range(len(lines))))
 
 
-def _known(records: dict[int, dict[str, str]], field: str) -> dict[int, str]:
-    return {line: tidy(record[field]) for line, record in records.items() if not is_unknown(record.get(field, ""))}
+def _columns(names: list[str], grid: _Grid) -> tuple[Sequence[int], dict[str, list[str]]]:
+    """Each row's line, and the cells by column. A repeated header is left out."""
+    lines, width, file = array("q"), len(names), min(map(names.index, set(_FILE_HEADINGS) & set(names)))
+    columns: list[list[str]] = [[] for _ in names]
+    for line, cells in grid:
+        if len(cells) > width and _filled(cells[width:]):
+            raise SketchError(f"Line {line} has more cells than the header. Put values with a separator in quotes.")
+        if "\n" in "".join(cells) and any(cell.count("\n") > 1 and _PICTURE.search(cell) for cell in cells):
+            raise SketchError(f"A cell that ends on line {line} runs over other rows. Is a quote left open?")
+        if len(cells) == width and field_name(cells[file]) == names[file] and list(map(field_name, cells)) == names:
+            continue
+        lines.append(line)
+        for column, cell in zip(columns, chain(cells, repeat("")), strict=False):
+            column.append(cell)
+    return lines, dict(zip(names, columns, strict=True))
+
+
+def _values(field: str, lines: Sequence[int], cells: list[str], dates: DateOrder | None) -> list[str]:
+    """Each distinct cell is read once, under the first line that has it."""
+    firsts: dict[str, int] = {}
+    for line, cell in zip(lines, cells, strict=True):
+        firsts.setdefault(cell, line)
+    known = {line: tidy(cell) for cell, line in firsts.items() if not is_unknown(cell)}
+    values = iso_dates(field, without_unit(known), dates)
+    return [values.get(firsts[cell], "") for cell in cells]

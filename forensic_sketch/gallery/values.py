@@ -17,6 +17,9 @@ _SYNONYMS = dict.fromkeys(("dob", "d_o_b", "born", "birthdate", "birthday", "dat
 _UNKNOWN = {"", "-", "--", "–", "—", "?", "n/a", "na", "#n/a", "null", "nan", "unknown", "unk", "0000-00-00"}  # noqa: RUF001
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 
+_SEPARATORS = re.compile(r"[\s_.:*-]+")
+_THOUSANDS = re.compile(r"(?<=\d) (?=\d{3}\b)")
+_NUMBER = re.compile(r"[+-]?(\d+(\.\d*|,\d\d?|,\d{4,})?|\.\d+)([eE][+-]\d\d?)?")
 _MEASURE = re.compile(r"([\d.,]+) ?(cm|mm|(?<= )m|in|kg|lbs?|years?|yrs?)\.?", re.IGNORECASE)
 _TIME = r"(?:[t ,]+\d\d?:\d\d.*)?"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})([-/.]?)(\d\d?)\2(\d\d?){_TIME}")
@@ -36,7 +39,9 @@ class _Parts:
 
 
 def tidy(text: str) -> str:
-    return " ".join(re.sub("[\0\u200b\ufeff]", "", unicodedata.normalize("NFC", printable(text))).split())
+    if not text.isascii():
+        text = re.sub("[\u200b\ufeff]", "", unicodedata.normalize("NFC", printable(text)))
+    return " ".join(text.replace("\0", "").split())
 
 
 def folded(text: str) -> str:
@@ -44,7 +49,7 @@ def folded(text: str) -> str:
 
 
 def field_name(heading: str) -> str:
-    name = re.sub(r"[\s_.:*-]+", "_", folded(heading)).strip("_")
+    name = _SEPARATORS.sub("_", folded(heading)).strip("_")
     return _SYNONYMS.get(name, name)
 
 
@@ -55,29 +60,29 @@ def is_unknown(value: str) -> bool:
 
 def as_number(value: str) -> float | None:
     """None also for '1,234', which may be a thousand or one: a range then treats it as unknown."""
-    value = re.sub(r"(?<=\d) (?=\d{3}\b)", "", value.replace("\N{MINUS SIGN}", "-"))
-    if re.fullmatch(r"[+-]?(\d+(\.\d*|,\d\d?|,\d{4,})?|\.\d+)([eE][+-]\d\d?)?", value):
-        return float(value.replace(",", "."))
-    return None
+    value = _THOUSANDS.sub("", value.replace("\N{MINUS SIGN}", "-"))
+    return float(value.replace(",", ".")) if _NUMBER.fullmatch(value) else None
 
 
-def without_unit(cells: Mapping[int, str]) -> dict[int, str]:
+def without_unit(cells: Mapping[int, str]) -> Mapping[int, str]:
     """A column's cells by line. If every one that has a unit has the same, as in '180 cm', only the numbers."""
-    matches = {line: _MEASURE.fullmatch(cell) for line, cell in cells.items()}
-    if len({match[2].lower() for match in matches.values() if match}) != 1:
-        return dict(cells)
-    return {line: match[1] if match else cells[line] for line, match in matches.items()}
+    matches = ((line, _MEASURE.fullmatch(cell)) for line, cell in cells.items())
+    measures = {line: (match[1], match[2].lower()) for line, match in matches if match}
+    if len({unit for _, unit in measures.values()}) != 1:
+        return cells
+    return {line: measures[line][0] if line in measures else cell for line, cell in cells.items()}
 
 
-def iso_dates(field: str, cells: Mapping[int, str], order: DateOrder | None) -> dict[int, str]:
+def iso_dates(field: str, cells: Mapping[int, str], order: DateOrder | None) -> Mapping[int, str]:
     """A column's cells by line, with dates as YYYY-MM-DD. Any other column comes back as it is."""
     named = bool(re.search(r"(^|_)date($|_)", field) and re.search(r"\d", "".join(cells.values())))
-    parts = {line: _parts(folded(cell), named) for line, cell in cells.items()}
     # Without the word in its heading, only a column of nothing but full dates is one. The rest may be codes.
     if not named and not all(
-        part and part.year >= 1800 and min(part.first, part.second) <= 12 for part in parts.values()
+        (part := _parts(folded(cell), named)) and part.year >= 1800 and min(part.first, part.second) <= 12
+        for cell in cells.values()
     ):
-        return dict(cells)
+        return cells
+    parts = {line: _parts(folded(cell), named) for line, cell in cells.items()}
     # A number above 12 can only be a day, and so shows the order of the whole column.
     unsettled = [part for part in parts.values() if part and not part.month_first]
     shown = {"dmy" if part.first > 12 else "mdy" for part in unsettled if max(part.first, part.second) > 12}

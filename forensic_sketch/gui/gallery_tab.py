@@ -81,7 +81,7 @@ class GalleryTab(QWidget):
             [],
             path,
             lambda plan, _: desk.change(
-                lambda: desk.workspace.gallery.apply_metadata(plan),
+                lambda: desk.workspace.gallery.apply_metadata(plan, desk.jobs.watch),
                 lambda count: desk.said.emit(f"{count:,} files were changed."),
                 "Adding metadata",
             ),

@@ -106,6 +106,6 @@ class ImportDialog(Dialog):
         self.rows.fill(
             shown.unmatched_rows[:_SHOWN], lambda unmatched: (unmatched.line, unmatched.file, unmatched.reason)
         )
-        self.files.fill((without := shown.files_without_row)[:_SHOWN], lambda path: (printable(path),))
+        self.files.fill(shown.files_without_row[:_SHOWN], lambda path: (printable(path),))
         self._tabs.setTabText(1, f"Rows with no file ({len(shown.unmatched_rows):,})")
-        self._tabs.setTabText(2, f"Files with no row ({len(without):,})")
+        self._tabs.setTabText(2, f"Files with no row ({len(shown.files_without_row):,})")

@@ -32,16 +32,19 @@ def start_import(
         desk.said.emit(f"The import has ended: {result.summary} {reasons}{more}".strip())
         then()
 
-    def look() -> tuple[ImportPlan, list[Path], bool]:
-        plan = workspace.plan_import(paths, watch=jobs.watch)
-        files, roots = [source.path for source in plan.sources], set(plan.roots)
-        is_nested = any(file not in roots and file.parent not in roots for file in files)
-        return plan, [file for file in files if file.suffix.lower() in TABLE_SUFFIXES], is_nested
+    def look() -> tuple[ImportPlan, Path | None, bool]:
+        plan, is_nested = workspace.plan_import(paths, watch=jobs.watch), False
+        roots = set(plan.roots)
+        for file in (source.path for source in plan.sources):
+            if file.suffix.lower() in TABLE_SUFFIXES:
+                return plan, file, True
+            is_nested = is_nested or (file not in roots and file.parent not in roots)
+        return plan, None, is_nested
 
-    def decide(seen: tuple[ImportPlan, list[Path], bool]) -> None:
-        plan, tables, is_nested = seen
-        if ask_first or tables or is_nested:
-            ImportDialog(parent, desk, paths, tables[0] if tables else None, run)
+    def decide(seen: tuple[ImportPlan, Path | None, bool]) -> None:
+        plan, table, is_unclear = seen
+        if ask_first or is_unclear:
+            ImportDialog(parent, desk, paths, table, run)
         else:
             run(plan)
 
