@@ -14,7 +14,7 @@ def freeze(target: Target, work: Path) -> Path:
     """Returns the application's folder."""
     prefix = work / "environment"
     environment.prepare(target, prefix)
-    folders = ["--workpath", work / "pyinstaller", "--distpath", work / "frozen"]
+    folders: list[str | Path] = ["--workpath", work / "pyinstaller", "--distpath", work / "frozen"]
     environment.run_in(prefix, "pyinstaller", "--noconfirm", *folders, PACKAGING / "forensic-sketch.spec")
     return work / "frozen" / "forensic-sketch"
 

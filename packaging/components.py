@@ -22,7 +22,7 @@ class Component:
 def owners(prefix: Path) -> dict[Path, Component]:
     """Wheels come last, because they are installed over conda's packages."""
     packages = (*_conda_packages(prefix), *_wheels(prefix))
-    return {path.resolve(): component for component, paths in packages for path in paths}
+    return {path.resolve(): component for component, paths in packages for path in paths if not path.is_symlink()}
 
 
 def _conda_packages(prefix: Path) -> Iterator[tuple[Component, Iterable[Path]]]:
@@ -46,11 +46,11 @@ def _wheels(prefix: Path) -> Iterator[tuple[Component, Iterable[Path]]]:
 
 def _declared(wheel: Distribution) -> str:
     """The SPDX expression if there is one, then a short free text, then the classifiers."""
-    fields = wheel.metadata
-    if expression := fields.get("License-Expression"):
-        return expression
-    classifiers = [line.split(" :: ")[-1] for line in fields.get_all("Classifier", []) if line.startswith("License ::")]
-    text = fields.get("License", "").strip()
+    fields = wheel.metadata.json
+    if expression := fields.get("license_expression"):
+        return str(expression)
+    classifiers = [line.split(" :: ")[-1] for line in fields.get("classifier", []) if line.startswith("License ::")]
+    text = str(fields.get("license", "")).strip()
     return text if 0 < len(text) < 60 and text != "UNKNOWN" else " AND ".join(classifiers)
 
 

@@ -12,6 +12,7 @@ UNWANTED_MODULES = [
     "pillow_heif",
     # Imported only on paths that the product never takes.
     "gmpy2",
+    "numba.np.ufunc.omppool",
     "numba.np.ufunc.tbbpool",
     "pip",
     "pyqtgraph.examples",
@@ -26,6 +27,7 @@ _UNWANTED_FILES = re.compile(
       PySide6/(Qt/)?translations/
     | PySide6/(Qt/)?plugins/(?!iconengines|imageformats|platforminputcontexts|styles
                               |platforms/(lib)?q(xcb|offscreen|windows)|platformthemes/libqxdgdesktopportal)
+    | (?i:virtualkeyboard)  # GPL
     | Qt6(Egl|Network|Wayland|WlShell) | opengl32sw | opencv_videoio_ffmpeg
     | libcufile_rdma  # It needs InfiniBand's libraries.
     | direct_url\.json  # It names a folder of the builder's.
@@ -38,7 +40,8 @@ _FROM_CONDA = ("libexpat.so.1", "libffi.so.8", "liblzma.so.5", "libpng16.so.16")
 
 def trimmed(entries: list[Entry], prefix: Path) -> list[Entry]:
     """The builder's own system libraries are left out: the Debian package depends on them instead."""
-    kept, first_names = [], {}
+    kept: list[Entry] = []
+    first_names: dict[Path, str] = {}
     for name, source, kind in sorted(entries, key=lambda entry: len(Path(entry[0]).parts)):
         if _UNWANTED_FILES.search(Path(source if kind == "SYMLINK" else name).as_posix()):
             continue
@@ -47,9 +50,14 @@ def trimmed(entries: list[Entry], prefix: Path) -> list[Entry]:
             if not (library.is_relative_to(prefix.resolve()) and library.exists()):
                 continue
             # conda's torch links to its libraries, which would be copied, and loaded, twice.
-            if (first := first_names.setdefault(library, name)) == name:
-                source = str(library)
-            else:
+            source, first = str(library), first_names.setdefault(library, name)
+            if first != name and library.suffix != ".dll":
                 source, kind = os.path.relpath(first, Path(name).parent), "SYMLINK"
         kept.append((name, source, kind))
-    return kept
+    return kept + _aliases(first_names, {name for name, _, _ in kept}, prefix)
+
+
+def _aliases(libraries: dict[Path, str], taken: set[str], prefix: Path) -> list[Entry]:
+    """Torch asks for one OpenBLAS by three names, of which PyInstaller sees only the first."""
+    links = (link for link in sorted(prefix.glob("lib/*.so.?")) if link.name not in taken)
+    return [(link.name, libraries[link.resolve()], "SYMLINK") for link in links if link.resolve() in libraries]

@@ -25,6 +25,9 @@ def package(application: Path, flavour: str, version: str, out: Path, level: int
     """The flavours share a package name, so that installing one replaces the other."""
     version = f"{version}+{flavour}"
     target = out / f"forensic-sketch_{version}_amd64.deb"
+    # These are conda's libraries, which keep their symbols. The wheels' lie deeper, and stripping breaks some.
+    libraries = [path for path in application.glob("_internal/lib*.so*") if not path.is_symlink()]
+    subprocess.check_call(["strip", "--strip-unneeded", *libraries])
     with TemporaryDirectory(dir=application.parent) as scratch:
         root = Path(scratch)
         _lay_out(application, root)

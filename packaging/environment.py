@@ -10,7 +10,7 @@ from targets import PROJECT, Target
 def prepare(target: Target, prefix: Path) -> None:
     """The pinned packages are installed again only when their pins have changed."""
     pins, stamp = target.conda_pins.read_text() + target.wheel_pins.read_text(), prefix / "pins.txt"
-    install = ["uv", "pip", "install", "--quiet", "--python", prefix, "--no-deps"]
+    install: list[str | Path] = ["uv", "pip", "install", "--quiet", "--python", prefix, "--no-deps"]
     if not stamp.exists() or stamp.read_text() != pins:
         shutil.rmtree(prefix, ignore_errors=True)
         channel = ["--override-channels", "--channel", "conda-forge"]

@@ -63,7 +63,8 @@ def _components(sources: Iterable[Path], prefix: Path) -> set[Component]:
             found.add(replace(owner, licence=_REVIEWED["packages"].get(owner.name, owner.licence)))
             if owner.is_wheel and is_library and not _matches(path, _REVIEWED["own"]):
                 found.add(_carried(path, owner))
-    return found
+    inside = {name for component in found for name in _REVIEWED["compiled-in"].get(component.name, [])}
+    return found | {component for component in set(owned.values()) if component.name in inside}
 
 
 def _carried(path: Path, wheel: Component) -> Component:

@@ -15,6 +15,8 @@ from forensic_sketch.models.library import BUILT_IN, Listing
 from forensic_sketch.models.packs import PACKS
 from forensic_sketch.toolkit import KINDS, Choice
 
+_ORDER = {name: place for place, name in enumerate((BUILT_IN, *PACKS))}
+
 
 class ModelsTab(QWidget):
     def __init__(self, desk: Desk) -> None:
@@ -31,7 +33,8 @@ class ModelsTab(QWidget):
             lambda: choose_folder(self, "Choose the model's folder", self._add_own),
         )
         advice = label(
-            "The product works whole with the built-in models. A pack can be carried in on a drive.", wrap=True
+            "The product works whole with the built-in models. Select a pack to download it, or to install it from a drive.",
+            wrap=True,
         )
         self._sources = label(wrap=True)
         self._sources.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -99,7 +102,8 @@ class ModelsTab(QWidget):
     def _show(self, loaded: tuple[list[Listing], Choice]) -> None:
         listing, self._choice = loaded
         self.table.fill(
-            listing,
+            # A pack keeps its row when it is installed.
+            sorted(listing, key=lambda m: _ORDER.get(m.name, len(_ORDER))),
             lambda m: (
                 m.name,
                 m.kind,

@@ -24,7 +24,7 @@ def on_debian(package: Path, work: Path, sface: Path | None) -> Iterator[str]:
         analyst = root.analyst(screen.display)
         analyst.bring_files(sface)
         yield from window.use(analyst, screen)
-    yield from _to_the_end(root, analyst)
+        yield from _to_the_end(root, analyst)
 
 
 def on_windows(installer: Path, work: Path, sface: Path | None) -> Iterator[str]:

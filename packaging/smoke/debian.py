@@ -32,7 +32,7 @@ class DebianRoot:
             *("--ro-bind", "/etc/hosts", "/etc/hosts", "--ro-bind", "/etc/resolv.conf", "/etc/resolv.conf"),
             *("--setenv", "DEBIAN_FRONTEND", "noninteractive"),
         ]
-        self._as_root("useradd", "--create-home", "--skel", "/media", "--uid", _USER, "analyst")
+        self._as_root("useradd", "--create-home", "--skel", "/dev/null", "--uid", _USER, "analyst")
         self._as_root("apt-get", "update")
 
     def install(self) -> None:

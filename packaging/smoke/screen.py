@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,20 +45,22 @@ class Screen:
         self.save("last")
         large = self._run("convert", self._pictures / "last.png", "-resize", f"{100 * _ZOOM}%", "pgm:-")
         table = self._run("tesseract", "-", "-", "--psm", "11", "-c", "tessedit_do_invert=0", "tsv", given=large)
-        rows = [row for line in table.decode().splitlines()[1:] if _words((row := line.split("\t"))[11])]
-        seen, wanted = ["".join(_words(row[11])) for row in rows], ["".join(_words(word)) for word in text.split()]
+        rows = [row for line in table.decode().splitlines()[1:] if _letters((row := line.split("\t"))[11])]
+        words = [_letters(row[11]) for row in rows]
         for start, row in enumerate(rows):
-            if seen[start : start + len(wanted)] == wanted:
+            if 0 <= "".join(words[start:]).find(_letters(text)) < len(words[start]):
                 left, top, width, height = map(int, row[6:10])
                 return (left + width // 2) // _ZOOM, (top + height // 2) // _ZOOM
+        time.sleep(1)  # Reading takes a core, which the program may need.
         return None
 
     def _run(self, *command: str | Path, given: bytes = b"") -> bytes:
         return subprocess.run(command, input=given, env=self.environment, capture_output=True).stdout
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"[A-Za-z0-9]+", text)
+def _letters(text: str) -> str:
+    """Spaces and punctuation are too often misread."""
+    return re.sub(r"[^A-Za-z0-9]", "", text)
 
 
 @contextmanager

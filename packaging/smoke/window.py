@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 
 from analyst import Analyst, expect, wait_for
 from screen import Screen
@@ -10,10 +11,7 @@ _TITLE = "workspace - Forensic Sketch"
 
 
 def use(analyst: Analyst, screen: Screen) -> Iterator[str]:
-    began, process = time.monotonic(), analyst.start()
-    try:
-        screen.focused(_TITLE)
-        seconds = time.monotonic() - began
+    with _window(analyst, screen) as seconds:
         screen.find("The gallery is empty")
         screen.save("1-first-start")
         yield f"the window opens, in {seconds:.1f} s"
@@ -22,6 +20,20 @@ def use(analyst: Analyst, screen: Screen) -> Iterator[str]:
         if (analyst.home / "drive").exists():
             yield from _install_sface(screen)
         yield from _visit_the_other_tabs(screen)
+    # What the menu entry runs for "open with".
+    with _window(analyst, screen, "window", "témoin.png") as seconds:
+        screen.find("Made on the")
+        screen.save("open-with")
+    yield f"the window opens on a sketch, in {seconds:.1f} s"
+
+
+@contextmanager
+def _window(analyst: Analyst, screen: Screen, *arguments: str) -> Iterator[float]:
+    """Gives the seconds until the workspace was open."""
+    began, process = time.monotonic(), analyst.start(*arguments)
+    try:
+        screen.focused(_TITLE)
+        yield time.monotonic() - began
         screen.press("ctrl+q")
         expect(process.wait(60) == 0, "The window did not close cleanly.")
     finally:
@@ -47,6 +59,7 @@ def _search(analyst: Analyst, screen: Screen) -> Iterator[str]:
     screen.press("ctrl+o")
     _choose(screen, "Open a sketch", "sketch.png")
     screen.find("demo-03")
+    screen.find("Made on the")
     screen.save("3-search")
     yield "search"
 
@@ -95,7 +108,7 @@ def _visit_the_other_tabs(screen: Screen) -> Iterator[str]:
         (3, "cases", "New case"),
         (4, "audit", "Verify"),
         (6, "evaluate", "solved cases"),
-        (7, "models", "carried in on a drive"),
+        (7, "models", "Select a pack"),
     ):
         screen.press(f"ctrl+{number}")
         screen.find(words)

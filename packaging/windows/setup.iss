@@ -31,8 +31,8 @@ Type: filesandordirs; Name: "{app}\_internal"; Check: IsUpgrade
 Source: "{#Application}\*"; DestDir: "{app}"; Flags: recursesubdirs ignoreversion
 
 [Icons]
-Name: "{autoprograms}\Forensic Sketch"; Filename: "{#Window}"
-Name: "{autodesktop}\Forensic Sketch"; Filename: "{#Window}"; Tasks: desktop
+Name: "{autoprograms}\Forensic Sketch"; Filename: "{#Window}"; WorkingDir: "%USERPROFILE%"
+Name: "{autodesktop}\Forensic Sketch"; Filename: "{#Window}"; WorkingDir: "%USERPROFILE%"; Tasks: desktop
 
 [Registry]
 ; Offered under "Open with", and never made the default.
