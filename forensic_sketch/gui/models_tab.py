@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from forensic_sketch import installing
@@ -13,6 +14,8 @@ from forensic_sketch.models import library
 from forensic_sketch.models.library import BUILT_IN, Listing
 from forensic_sketch.models.packs import PACKS
 from forensic_sketch.toolkit import KINDS, Choice
+
+_ORDER = {name: place for place, name in enumerate((BUILT_IN, *PACKS))}
 
 
 class ModelsTab(QWidget):
@@ -30,12 +33,16 @@ class ModelsTab(QWidget):
             lambda: choose_folder(self, "Choose the model's folder", self._add_own),
         )
         advice = label(
-            "The product works whole with the built-in models. A pack can be carried in on a drive.", wrap=True
+            "The product works whole with the built-in models. Select a pack to download it, or to install it from a drive.",
+            wrap=True,
         )
+        self._sources = label(wrap=True)
+        self._sources.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setLayout(
             stack(
                 advice,
                 self.table,
+                self._sources,
                 row(self.from_folder, self._download, self.use_button, self.remove_button, STRETCH, own),
             )
         )
@@ -95,7 +102,8 @@ class ModelsTab(QWidget):
     def _show(self, loaded: tuple[list[Listing], Choice]) -> None:
         listing, self._choice = loaded
         self.table.fill(
-            listing,
+            # A pack keeps its row when it is installed.
+            sorted(listing, key=lambda m: _ORDER.get(m.name, len(_ORDER))),
             lambda m: (
                 m.name,
                 m.kind,
@@ -110,8 +118,11 @@ class ModelsTab(QWidget):
     def _enable(self) -> None:
         model = next(iter(self.table.chosen), Listing(BUILT_IN, "", False, "", ""))
         in_use, is_shipped = self._choice.uses(model), model.name == BUILT_IN
+        missing = PACKS[model.name].sources if model.name in PACKS and not model.installed else ()
         for tool in (self.from_folder, self._download):
-            tool.setEnabled(model.name in PACKS and not model.installed)
+            tool.setEnabled(bool(missing))
+        urls = " and ".join(source.url for source in missing)
+        self._sources.setText(f"To carry it in, fetch {urls} on another computer." if missing else "")
         self.use_button.setText("Stop using it here" if in_use and not is_shipped else "Use in this workspace")
         self.use_button.setEnabled(model.installed and model.kind in KINDS and not (in_use and is_shipped))
         self.remove_button.setEnabled(model.installed and not is_shipped)
