@@ -12,7 +12,7 @@ from forensic_sketch import demo
 from forensic_sketch.errors import SketchError
 from forensic_sketch.folders import DATABASE, DEMO, default_workspace
 from forensic_sketch.models import library
-from forensic_sketch.models.device import cuda_name
+from forensic_sketch.models.device import device_label
 from forensic_sketch.models.packs import PACKS
 from forensic_sketch.workspace import Workspace
 
@@ -43,7 +43,7 @@ def examine(folder: Path | None) -> Findings:
     lines = {"System": f"{platform.system()} {platform.machine()}", "Python": platform.python_version()}
     lines |= installed_versions()
     lines["SQLite"] = sqlite3.sqlite_version
-    lines["Device"] = f"GPU ({cuda_name()})" if cuda_name() else "CPU"
+    lines["Device"] = device_label()
     for number, row in enumerate(row for row in library.listing() if row.installed):
         # A user's name for a model may be a case's or a person's.
         name = row.name if row.name in (*PACKS, library.BUILT_IN) else f"number {number + 1}"

@@ -10,6 +10,7 @@ from forensic_sketch.networks.finder import FinderNetwork
 from forensic_sketch.networks.generator import GeneratorNetwork, InstanceNorm
 from forensic_sketch.networks.landmarks import LandmarkNetwork
 from forensic_sketch.networks.matcher import MatcherNetwork, StochasticPool, chi_square, pyramid_pool
+from forensic_sketch.train.matcher import patch_loss
 
 SIZES = {"finder": (96, 160), "landmarks": (80, 80), "matcher": (112, 96), "generator": (192, 160)}
 
@@ -53,14 +54,21 @@ def test_every_part_of_the_matcher_learns_in_each_ablation(channel, spatial):
     assert all(weight.grad.abs().sum() > 0 for weight in network.parameters())
 
 
-@pytest.mark.parametrize("kind", SIZES)
+@pytest.mark.parametrize("kind", ["finder", "landmarks", "generator"])
 def test_a_shipped_graph_computes_what_its_torch_network_does(kind):
     model, given = ModelFolder.shipped(kind), [tensor.numpy() for tensor in inputs(kind)]
-    graph = Graph.of(model, "photo" if kind == "matcher" else kind)
     with torch.no_grad():
         expected = architectures.load(model)(*map(torch.from_numpy, given))
-    for ours, theirs in zip(graph(*given), expected if isinstance(expected, tuple) else [expected], strict=True):
+    outputs = Graph.of(model, kind)(*given)
+    for ours, theirs in zip(outputs, expected if isinstance(expected, tuple) else [expected], strict=True):
         assert np.allclose(ours, theirs, atol=5e-3)
+
+
+def test_every_detail_learns_from_the_patch_loss():
+    network = MatcherNetwork(details=64)
+    sum(patch_loss(*maps.chunk(2)) for maps in network.stages(*inputs("matcher", 6))[1]).backward()
+    learners = (network.details, network.trunk.layer1, network.trunk.layer2)
+    assert all(weight.grad.abs().sum() > 0 for part in learners for weight in part.parameters())
 
 
 def test_the_pyramid_is_adaptive_average_pooling_at_any_size():

@@ -14,11 +14,13 @@ from forensic_sketch.matching.matcher import Embedding
 def brute_force(workspace, path, people):
     matcher = workspace.models.toolkit.matcher
     query = matcher.query([workspace.open_sketch(path).aligned])
-    best = {
-        person.label: matcher.scores(query, [matcher.embed(workspace.gallery.face(p.id)) for p in person.photos]).max()
-        for person in people
-    }
-    return sorted(best, key=lambda label: -best[label])
+
+    def score(person):
+        embeddings = [matcher.embed(workspace.gallery.face(each.id)) for each in person.photos]
+        scores = matcher.scores(query, embeddings)
+        return matcher.person_score(scores.max(), scores, embeddings)
+
+    return [person.label for person in sorted(people, key=score, reverse=True)]
 
 
 @pytest.mark.parametrize("number", range(1, 9))

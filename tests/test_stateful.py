@@ -11,7 +11,6 @@ from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, 
 from samples import photo, sketch
 
 from forensic_sketch import Filters, Workspace
-from forensic_sketch.faces.stored import StoredFace
 from forensic_sketch.gallery.intake import read_faces
 from forensic_sketch.imaging.reading import ImageFile
 from forensic_sketch.toolkit import Choice, Toolkit
@@ -22,10 +21,15 @@ opened = cache(lambda number: toolkit().open_sketch(sketch(number)))
 
 
 @cache
-def score(query, number):
-    matcher = toolkit().matcher
-    face: StoredFace = read_faces(ImageFile.read(photo(number)), None, toolkit().finder, matcher).photos[0].face
-    return matcher.scores(matcher.query([opened(query).aligned]), [matcher.embed(face.aligned())])[0]
+def embedding(number):
+    return read_faces(ImageFile.read(photo(number)), None, toolkit().finder, toolkit().matcher).photos[0].embedding
+
+
+@cache
+def score(query, numbers):
+    matcher, embeddings = toolkit().matcher, list(map(embedding, numbers))
+    scores = matcher.scores(matcher.query([opened(query).aligned]), embeddings)
+    return matcher.person_score(scores.max(), scores, embeddings)
 
 
 class Gallery(RuleBasedStateMachine):
@@ -80,7 +84,7 @@ class Gallery(RuleBasedStateMachine):
         passing = [
             label for label, known in cities.items() if not city or city in known or (keep_unknown and not known)
         ]
-        expected = sorted(passing, key=lambda label: -max(score(query, n) for n in self.photos[label]))[:top]
+        expected = sorted(passing, key=lambda label: -score(query, frozenset(self.photos[label])))[:top]
         found = self.workspace.search(
             opened(query), top, filters=Filters((f"city={city}",) * bool(city), None, keep_unknown)
         )

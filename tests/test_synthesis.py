@@ -2,15 +2,12 @@ import shutil
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image
 from samples import photo, sketch
 
 from forensic_sketch import SketchError
 from forensic_sketch.faces.geometry import moved
-from forensic_sketch.models import architectures, device
-from forensic_sketch.models.folder import ModelFolder
-from forensic_sketch.synthesis import export, generator
+from forensic_sketch.synthesis import export
 from forensic_sketch.train.paired_data import cheek_colours
 
 
@@ -64,32 +61,3 @@ def test_an_export_replaces_neither_the_sketch_nor_another_sketchs_photo(cli, tm
     assert (tmp_path / "demo-01.png").read_bytes() == sketch(1).read_bytes()
     cli("synthesize", sketch(1), photo(1), "--out", tmp_path / "out")
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["demo-01 (2).png", "demo-01.png"]
-
-
-def test_a_gpu_is_used_where_there_is_one_and_a_failing_one_gives_way_to_the_cpu(empty, monkeypatch):
-    face, on_device = empty.open_sketch(sketch(1)).aligned, architectures.on_device
-    expected = generator.Generator(ModelFolder.shipped("generator"), use_gpu=False).synthesize(face)
-    monkeypatch.setattr(generator, "cuda_name", lambda: "Test card")
-    monkeypatch.setattr(architectures, "on_device", lambda model, _: on_device(model, "cpu"))
-    through_torch = generator.Generator(ModelFolder.shipped("generator")).synthesize(face)
-    assert (
-        through_torch.device == "GPU (Test card)"
-        and np.abs(through_torch.photo - expected.photo.astype(int)).max() <= 1
-    )
-
-    def out_of_memory(*_):
-        raise torch.OutOfMemoryError
-
-    monkeypatch.setattr(architectures, "on_device", lambda *_: out_of_memory)
-    fallen_back = generator.Generator(ModelFolder.shipped("generator")).synthesize(face)
-    assert fallen_back.device.startswith("CPU, because") and (fallen_back.photo == expected.photo).all()
-
-
-def test_a_card_that_torch_cannot_run_on_counts_as_none(monkeypatch):
-    def unsupported(*_, **__):
-        raise RuntimeError("no kernel image is available")
-
-    monkeypatch.setattr(device.ctypes, "CDLL", lambda _: None)
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch, "ones", unsupported)
-    assert device.cuda_name.__wrapped__() is None

@@ -38,11 +38,12 @@ def report(network: MatcherNetwork, crops: list[Crop]) -> None:
         photos = [crop for crop in crops if crop.name.startswith(source) and not crop.is_sketch]
         queries = [crop for crop in crops if crop.name.startswith(source) and crop.is_sketch] or photos
         barred = np.array([[source != "cuhk" and query.name == photo.name for photo in photos] for query in queries])
-        findable = (np.array([[query.person == photo.person for photo in photos] for query in queries]) & ~barred).any(
-            1
-        )
+        same = np.array([[query.person == photo.person for photo in photos] for query in queries])
         scores = np.where(barred, -np.inf, validation.vectors(network, queries) @ validation.vectors(network, photos).T)
-        print(f"{source}: {(validation.places(scores, queries, photos)[findable] == 1).mean():.1%}", flush=True)
+        print(
+            f"{source}: {(validation.places(scores, queries, photos)[(same & ~barred).any(1)] == 1).mean():.1%}",
+            flush=True,
+        )
 
 
 def main() -> None:

@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -119,14 +118,17 @@ def _controls(supervised: bool) -> Iterator[tuple[threading.Event, threading.Eve
         stopping.set()
         going.set()
 
-    def listen() -> None:
+    def listen(pipe: int) -> None:
         # Unbuffered, because a thread that waits in a buffered read holds a lock that the exit needs.
-        while words := os.read(sys.stdin.fileno(), 1024).split():
+        while words := os.read(pipe, 1024).split():
             going.clear() if words[-1] == b"pause" else going.set()
         stop()
 
     if supervised:
-        threading.Thread(target=listen, daemon=True).start()
+        # On Windows, a library that loads while a thread waits on standard input would wait for that thread.
+        threading.Thread(target=listen, args=[os.dup(0)], daemon=True).start()
+        with open(os.devnull, "rb") as nothing:
+            os.dup2(nothing.fileno(), 0)
     before = {number: signal.signal(number, stop) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield stopping, going

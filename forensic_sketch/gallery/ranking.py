@@ -1,5 +1,6 @@
 """The two stages of a search: a shortlist of people from the index, then the re-ranking of all their photos."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -18,7 +19,7 @@ SHORTLIST = 300
 
 @dataclass(frozen=True)
 class Match:
-    """A person, with their best photo and its score."""
+    """A person, with their best photo and their score."""
 
     person: int
     photo: int
@@ -44,8 +45,12 @@ def rank(sql: Sql, index: "Index", matcher: Matcher, query: Query, top: int, sel
     rows = [row for row in sql.execute(photos, (index.model, among(people))) if allowed is None or allowed[row[1]]]
     if not rows:
         return []
-    scores = matcher.scores(query, [checked(*row[2:]) for row in rows]).round(5)
-    best: dict[int, Match] = {}
-    for i in np.argsort(-scores, kind="stable"):
-        best.setdefault(rows[i][0], Match(rows[i][0], rows[i][1], float(scores[i])))
-    return list(best.values())[:top]
+    embeddings = [checked(*row[2:]) for row in rows]
+    scores, places, matches = matcher.scores(query, embeddings).round(5), defaultdict(list), []
+    for place, row in enumerate(rows):
+        places[row[0]].append(place)
+    for person, own in places.items():
+        best = max(own, key=scores.__getitem__)
+        score = matcher.person_score(float(scores[best]), scores[own], [embeddings[i] for i in own])
+        matches.append(Match(person, rows[best][1], round(score, 5)))
+    return sorted(matches, key=lambda match: (-match.score, match.photo))[:top]

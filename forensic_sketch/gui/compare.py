@@ -1,6 +1,7 @@
 """The original sketch beside a candidate's photos, registered by their landmarks."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QSize, Qt
@@ -69,7 +70,6 @@ def full_size(workspace: Workspace, photo: int) -> tuple[Layer | None, str]:
 @dataclass(frozen=True)
 class _Photo:
     layer: Layer
-    maps: tuple[np.ndarray, np.ndarray]
     path: str
     source: str = "The stored crop is shown."
     is_original: bool = False
@@ -82,6 +82,7 @@ class Compare(QWidget):
         self._sketch: ShownSketch | None = None
         self._candidate: Candidate | None = None
         self.photo: _Photo | None = None
+        self._maps: tuple[np.ndarray, ...] = ()
         self._facts: list[str] = []
         self.blind = False
         self.left, self.right = Canvas(linked), Canvas(linked)
@@ -93,7 +94,8 @@ class Compare(QWidget):
         self.about.setAlignment(Qt.AlignmentFlag.AlignTop)
         about = scrolling(self.about)
         self.photos.itemSelectionChanged.connect(self._load_photo)
-        for signal in (self.mode.currentIndexChanged, self.attention.toggled, self.amount.valueChanged):
+        self.attention.toggled.connect(self._load_maps)
+        for signal in (self.mode.currentIndexChanged, self.amount.valueChanged):
             signal.connect(self.redraw)
         side = stack(
             self.title,
@@ -112,7 +114,7 @@ class Compare(QWidget):
         self.display(None, None)
 
     def display(self, sketch: ShownSketch | None, candidate: Candidate | None) -> None:
-        self._desk.jobs.drop("person", "photo")
+        self._desk.jobs.drop("person", "photo", "maps")
         if sketch is not self._sketch:
             self.left.viewport.move()
         self._sketch, self._candidate, self.photo, self._facts = sketch, candidate, None, []
@@ -134,8 +136,8 @@ class Compare(QWidget):
         left, right = [self._sketch.in_crop] if self._sketch else [], [photo.layer] if photo else []
         if photo and left and mode != SIDE_BY_SIDE:
             right.append(replace(left[0], opacity=self.amount.value() / 100 if mode == OVERLAY else 1))
-        if photo and self.attention.isChecked():
-            for layers, attention in zip((left, right), photo.maps, strict=True):
+        if photo:
+            for layers, attention in zip((left, right), self._maps, strict=False):
                 layers.append(Layer.of_attention(attention, MATCHER_VIEW, 0.45))
         self.amount.setEnabled(mode != SIDE_BY_SIDE)
         self.right.wipe = self.amount.value() / 100 if mode == WIPE else None
@@ -161,26 +163,34 @@ class Compare(QWidget):
         self.photos.display(loaded[1])
         self.photos.setCurrentRow(0)
 
+    def _load_maps(self) -> None:
+        def show(maps: tuple[np.ndarray, ...]) -> None:
+            self._maps = maps
+            self.redraw()
+
+        self._desk.jobs.drop("maps")
+        show(())
+        if self.attention.isChecked() and self.photos.chosen and self._sketch:
+            attention = partial(self._desk.workspace.attention, self._sketch.sketch, self.photos.chosen[0])
+            self._desk.jobs.start(attention, show, "maps")
+
     def _load_photo(self) -> None:
         """The stored crop first, since a share that is offline can take long to say so."""
         if not (self.photos.chosen and self._sketch):
             return
-        photo, sketch, workspace = self.photos.chosen[0], self._sketch.sketch, self._desk.workspace
+        photo, workspace = self.photos.chosen[0], self._desk.workspace
 
         def stored() -> _Photo:
             path = workspace.gallery.photo(photo).path
-            return _Photo(
-                Layer.of(workspace.gallery.face(photo).image),
-                workspace.attention(sketch, photo),
-                path.name if path else "",
-            )
+            return _Photo(Layer.of(workspace.gallery.face(photo).image), path.name if path else "")
 
         def show(shown: _Photo) -> None:
             self.photo = shown
             self.redraw()
 
         def then_the_source(shown: _Photo) -> None:
-            show(shown)
+            self.photo = shown
+            self._load_maps()
             self._desk.jobs.start(
                 lambda: full_size(workspace, photo),
                 lambda full: show(

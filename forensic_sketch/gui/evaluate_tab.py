@@ -29,7 +29,7 @@ class EvaluateTab(QWidget):
             label(wrap=True),
             Table("", "Sketches", *(f"Rank-{k}, % (95% interval)" for k in RANKS)),
         )
-        self.plot, self._pages = Plot("Sketches whose person is at this rank or better, %", "Rank"), QStackedWidget()
+        self.plot, self._pages = Plot.of_ranks(), QStackedWidget()
         advice = (
             "Drop a folder with sketch/ and photo/ inside, in which a sketch and its photo have one name.\n"
             "Your gallery is not used or changed."

@@ -33,7 +33,7 @@ class ModelsTab(QWidget):
             lambda: choose_folder(self, "Choose the model's folder", self._add_own),
         )
         advice = label(
-            "The product works whole with the built-in models. Select a pack to download it, or to install it from a drive.",
+            "The built-in models need no pack. Select a pack to download it or install it from a drive.",
             wrap=True,
         )
         self._sources = label(wrap=True)

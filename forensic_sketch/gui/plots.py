@@ -43,6 +43,12 @@ class Plot(QWidget):
         for name, (across, up) in series.items():
             self.curves[name].setData(list(across), list(up))
 
+    @classmethod
+    def of_ranks(cls) -> "Plot":
+        plot = cls("Sketches whose person is at this rank or better, %", "Rank")
+        plot._view.setYRange(0, 100, padding=0.03)
+        return plot
+
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
             self._recolour()

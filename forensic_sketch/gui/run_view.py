@@ -46,7 +46,7 @@ class RunView(QTabWidget):
         self.verdict, self.figures = label(bold=True, wrap=True), Table("Model", "Figures on the validation people")
         self.figures.setFixedHeight(4 * self.figures.verticalHeader().defaultSectionSize())
         self.curves, self.sheet, self._rows = (
-            Plot("Sketches whose person is at this rank or better, %", "Rank"),
+            Plot.of_ranks(),
             Canvas(),
             label(_ROWS, wrap=True),
         )

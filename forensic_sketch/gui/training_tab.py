@@ -1,5 +1,6 @@
 """Training: start a run, watch and steer it, adopt its model, and go back."""
 
+from datetime import datetime
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
@@ -109,10 +110,8 @@ class TrainingTab(QWidget):
     def _adopt(self) -> None:
         if not (state := self.state):
             return
-        desk, name = (
-            self._desk,
-            f"{state.order.recipe.kind} {state.order.started[:19].replace(':', '.')} step {state.record['steps']}",
-        )
+        desk, started = self._desk, datetime.fromisoformat(state.order.started)
+        name = f"{state.order.recipe.kind} of {started:%Y-%m-%d %H.%M.%S} step {state.record['steps']}"
 
         def adopt() -> None:
             if not library.is_installed(name):

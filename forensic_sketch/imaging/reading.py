@@ -187,7 +187,9 @@ def _decoding(name: str, head: bytes) -> Iterator[None]:
         if not head:
             raise SketchError(f"{name} is empty.") from error
         if _HEIC.match(head) and "HEIF" not in _FORMATS:
-            raise SketchError(f"{name} is a HEIC image, which needs the extra: forensic-sketch[heic].") from error
+            raise SketchError(
+                f"{name} is HEIC, which needs forensic-sketch[heic]. Save it as JPEG."
+            ) from error
         raise SketchError(f"{name} is not an image or a PDF, or its header is damaged.") from error
     except Exception as error:
         raise SketchError(f"{name} is damaged or cut short ({error}).") from error

@@ -113,13 +113,14 @@ class Matcher:
     def person_score(self, best: float, scores: np.ndarray, photos: Sequence[Embedding]) -> float:
         """Half is the best photo's score, and half that of the mean of all the person's photos.
 
-        The mean drops what changes between bookings. At unit length, it gives nobody more chances for having more photos.
+        The mean drops what changes between bookings. At unit length, more photos give it no more chances.
         """
-        total = stacked([photo.vector for photo in photos]).sum(0, dtype=float) ** 2
-        length = np.sqrt(
-            self._own_share * total[self._own].sum() + (1 - self._own_share) * total[self._own.stop :].sum()
-        )
-        return best if len(photos) == 1 else float(best + _POOLED_SHARE * (scores.sum() / max(length, 1) - best))
+        if len(photos) == 1:
+            return best
+        squares = stacked([photo.vector for photo in photos]).sum(0, dtype=float) ** 2
+        own, other = np.split(squares, [self._own.stop])
+        length = np.sqrt(self._own_share * own.sum() + (1 - self._own_share) * other.sum())
+        return float(best + _POOLED_SHARE * (scores.sum() / length - best))
 
     def attention(self, query: Query, photo: Embedding) -> tuple[np.ndarray, np.ndarray]:
         """The first sketch's attention under this photo's guidance, and the photo's own, over `MATCHER_VIEW`."""

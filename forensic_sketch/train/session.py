@@ -17,7 +17,7 @@ from torch import distributed
 
 from forensic_sketch.errors import SketchError
 from forensic_sketch.faces.views import generator_view
-from forensic_sketch.folders import replacing
+from forensic_sketch.folders import move_over, replacing
 from forensic_sketch.imaging.writing import png
 from forensic_sketch.models import architectures, library
 from forensic_sketch.models.device import cuda_name
@@ -143,7 +143,7 @@ class Session:
             # The record goes last. Until then its hashes show that the folder is not whole.
             for name in (*model.record["files"], RECORD):
                 (self._run.path / name).parent.mkdir(exist_ok=True)
-                (staged / name).replace(self._run.path / name)
+                move_over(staged / name, self._run.path / name)
 
     def _record(self, steps: int) -> dict[str, Any]:
         return {

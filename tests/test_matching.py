@@ -1,0 +1,62 @@
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnx import helper, numpy_helper
+from samples import photo, sketch
+
+from forensic_sketch.faces.alignment import TEMPLATE
+from forensic_sketch.faces.geometry import MIRROR_ORDER
+from forensic_sketch.faces.warping import frontal
+from forensic_sketch.matching.matcher import Embedding
+from forensic_sketch.matching.vectors import unit
+from forensic_sketch.models.rewriting import without_prelu
+from forensic_sketch.models.runtime import Graph
+from forensic_sketch.train.crops import Crop
+from forensic_sketch.train.fitting import discriminant
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_face_and_its_mirror_image_have_one_frontal_shape(seed):
+    points = TEMPLATE + np.random.default_rng(seed).normal(0, 4, (68, 2))
+    assert np.allclose(frontal(points), frontal(points[MIRROR_ORDER] * (-1, 1) + (255, 0)))
+    assert abs(frontal(points) - TEMPLATE).mean() < abs(points - TEMPLATE).mean() / 2
+
+
+def test_copies_of_a_photo_do_not_raise_a_score(empty):
+    matcher = empty.models.toolkit.matcher
+    query = matcher.query([empty.open_sketch(sketch(1)).aligned])
+    copies = [matcher.embed(empty.open_sketch(photo(1)).aligned)] * 5
+    scores = matcher.scores(query, copies)
+    assert matcher.person_score(scores[0], scores, copies) == pytest.approx(scores[0], abs=1e-3)
+
+
+def test_many_photos_give_a_stranger_half_the_luck_that_their_best_one_would(empty):
+    matcher, random = empty.models.toolkit.matcher, np.random.default_rng(0)
+    query, best, pooled = unit(random.normal(size=64)), [], []
+    for vectors in unit(random.normal(size=(400, 8, 64))):
+        scores, photos = vectors @ query, [Embedding(vector.astype("<f2").tobytes(), b"") for vector in vectors]
+        best.append(scores.max())
+        pooled.append(matcher.person_score(best[-1], scores, photos))
+    assert np.mean(pooled) == pytest.approx(np.mean(best) / 2, rel=0.15)
+
+
+def test_the_fit_keeps_what_tells_people_apart_and_drops_what_artists_get_wrong():
+    random = np.random.default_rng(0)
+    photos = random.normal(size=(300, 8))
+    sketches = photos + random.normal(size=(300, 8)) * ([0.1] * 4 + [5] * 4) + 3
+    crops = [Crop(Path(), str(n), str(n), side, TEMPLATE) for side in (True, False) for n in range(300)]
+    fitted = discriminant(np.vstack([sketches, photos]), crops, outputs=4, shrinkage=0)
+    assert abs(fitted.matrix[4:]).max() < 0.1 * abs(fitted.matrix[:4]).max()
+    assert (fitted(sketches, True) * fitted(photos, False)).sum(1).mean() > 0.9
+
+
+def test_a_recogniser_computes_the_same_without_its_prelu():
+    random = np.random.default_rng(0)
+    ends = [[helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, (1, 16, 5, 5))] for name in "xy"]
+    slope = numpy_helper.from_array(random.normal(size=(16, 1, 1)).astype(np.float32), "slope")
+    graph = helper.make_graph([helper.make_node("PRelu", ["x", "slope"], ["y"])], "one", *ends, [slope])
+    before = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]).SerializeToString()
+    after, pixels = without_prelu(before), random.normal(size=(1, 16, 5, 5))
+    assert b"PRelu" not in after and np.allclose(Graph(after)(pixels)[0], Graph(before)(pixels)[0], atol=1e-5)
