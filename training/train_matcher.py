@@ -40,10 +40,8 @@ def report(network: MatcherNetwork, crops: list[Crop]) -> None:
         barred = np.array([[source != "cuhk" and query.name == photo.name for photo in photos] for query in queries])
         same = np.array([[query.person == photo.person for photo in photos] for query in queries])
         scores = np.where(barred, -np.inf, validation.vectors(network, queries) @ validation.vectors(network, photos).T)
-        print(
-            f"{source}: {(validation.places(scores, queries, photos)[(same & ~barred).any(1)] == 1).mean():.1%}",
-            flush=True,
-        )
+        places = validation.places(scores, queries, photos)[(same & ~barred).any(1)]
+        print(f"{source}: {(places == 1).mean():.1%}", flush=True)
 
 
 def main() -> None:
