@@ -1,134 +1,135 @@
-"""A gallery grown to any size, and what each job costs in it.
+"""What each job costs in a gallery of any size, which `growing.py` makes."""
 
-LFW's 10,000 photos are imported for real. Every further vector is a mix of three of theirs with random weights, plus
-noise with their covariance. It is stored with a real crop, a file's row, a person and three fields of metadata.
-"""
-
+import json
 import subprocess
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import faiss
+import growing
+import inputs
 import numpy as np
-import opencv_peer
+import psutil
+from features import command
+from figures import duration, median_seconds, print_table, seconds
+from growing import FILTERS
 
 from forensic_sketch import Filters, Workspace
-from forensic_sketch.gallery import files, people, photos, ranking
-from forensic_sketch.matching.matcher import Embedding, stacked
-from forensic_sketch.matching.vectors import unit
+from forensic_sketch.gallery import files, ranking
+from forensic_sketch.matching.matcher import stacked
 from forensic_sketch.models.library import BUILT_IN
 
-FILTERS = {"": Filters(), ", filtered": Filters(("district=3", "district=4", "age=25..50"))}
-_PEAK_MEMORY = """
-import sys
-from forensic_sketch import Filters, Workspace
-Workspace(sys.argv[1]).search(sys.argv[2], filters=Filters(("age=25..50", "district=3")))
-print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
-"""
+_IMPORTED = 300  # photos, in the window at each size
 
 
-def seconds(call: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    call()
-    return time.perf_counter() - started
+def import_real(data: Path, folder: Path) -> str:
+    """Returns how the process's memory went meanwhile."""
+    memory, process = [], psutil.Process()
+
+    def watch(progress) -> None:
+        if progress.task == "Importing" and progress.done % 1000 == 0:
+            memory.append(process.memory_info().rss)
+
+    with Workspace(folder) as workspace:
+        workspace.models.use(BUILT_IN, "recogniser")
+        workspace.import_photos(sorted(data.glob("lfw/*/*/*"))[: growing.REAL], watch=watch)
+    return f"Memory after each 1,000 photos of an import, in MB: {', '.join(f'{size / 1e6:.0f}' for size in memory)}."
 
 
-def milliseconds(call: Callable[..., object], inputs: list) -> float:
-    return 1000 * float(np.median([seconds(partial(call, each)) for each in inputs]))
-
-
-def grow(workspace: Workspace, real: list[photos.NewPhoto], size: int) -> None:
-    vectors, random = stacked([photo.embedding.vector for photo in real]), np.random.default_rng(size)
-    spread = np.linalg.cholesky(np.cov(vectors.T) + 1e-9 * np.eye(vectors.shape[1])).astype(np.float32)
-    while (count := min(5000, size - (start := workspace.gallery.totals().photos))) > 0:
-        parents = random.integers(len(real), size=(count, 3))
-        mixed = unit((vectors[parents] * random.dirichlet((1, 1, 1), count)[..., None]).sum(1))
-        made = unit(mixed + 0.5 * random.standard_normal(mixed.shape, np.float32) @ spread.T).astype("<f2")
-        with workspace._database.writing() as sql:
-            for number, parent, vector in zip(range(start, size), parents[:, 0], made, strict=False):
-                file = files.save(sql, files.KnownFile(None, f"/made/{number}.jpg".encode(), "", f"{number:064x}"))
-                new = replace(real[parent], embedding=Embedding(vector.tobytes(), real[parent].embedding.attention))
-                photo = photos.add(sql, people.create(sql, f"Made {number}"), file, new)
-                born = np.datetime64("1950-01-01") + int(random.integers(20_000))
-                photos.set_metadata(
-                    sql,
-                    photo,
-                    {"district": str(number % 10), "height": str(150 + number % 47), "birth_date": str(born)},
-                )
-
-
-def searching(workspace: Workspace, sketches: list[Path], peer: Callable[[Path], object]) -> dict[str, str]:
+def shortlisting(workspace: Workspace, sketches: list[Path]) -> tuple[dict[str, str], float]:
+    """Also returns the flat search's time."""
     toolkit, index = workspace.prepare()
     queries = [toolkit.matcher.query([toolkit.open_sketch(path).aligned]).vector for path in sketches]
-    flat, rows = faiss.IndexFlatIP(len(queries[0])), {}
+    flat, ids = faiss.IndexFlatIP(len(queries[0])), []
     with workspace._database.reading() as sql:
-        owners, cursor = [], sql.execute("SELECT person, vector FROM vectors JOIN photos ON id = photo ORDER BY photo")
+        cursor = sql.execute("SELECT photo, vector FROM vectors WHERE model = ?", (index.model,))
         while chunk := cursor.fetchmany(50_000):
             flat.add(stacked([vector for _, vector in chunk]))
-            owners += [person for person, _ in chunk]
-        exact = milliseconds(lambda query: flat.search(query[None], 50), queries)
-        rows["`IndexFlatIP`"] = f"{exact:.1f} ms"
+            ids += [photo for photo, _ in chunk]
+        exact, ids = median_seconds(lambda query: flat.search(query[None], 50), queries), np.array(ids)
+        rows = {f"`IndexFlatIP`, at {flat.d} dimensions": duration(exact)}
         for name, filters in FILTERS.items():
-            excluded = workspace._selector.select(sql, filters).excluded_photos
-            shortlist = partial(ranking.shortlist, sql, index, size=ranking.SHORTLIST, excluded=excluded)
-            # Photo ids count from 1, and the flat index's from 0.
-            kept = faiss.IDSelectorBatch(np.setdiff1d(np.arange(flat.ntotal), excluded - 1))
-            best = flat.search(np.stack(queries), 50, params=faiss.SearchParameters(sel=kept))[1]
-            recall = np.mean(
-                [np.isin([owners[i] for i in row], shortlist(q)).mean() for q, row in zip(queries, best, strict=True)]
-            )
-            rows[f"Shortlist{name}"] = f"{milliseconds(shortlist, queries):.1f} ms, keeping {recall:.1%}"
-    rows["The peer's embedding and the flat search"] = f"{milliseconds(peer, sketches) + exact:.0f} ms"
-    for name, filters in FILTERS.items():
-        rows[f"A file to its saved search{name}"] = (
-            f"{milliseconds(partial(workspace.search, filters=filters), sketches):.0f} ms"
-        )
-    return rows
+            selection = workspace._selector.select(sql, filters)
+            shortlist = partial(ranking.shortlist, sql, index, size=ranking.SHORTLIST, selection=selection)
+            taken = median_seconds(shortlist, queries)
+            passing = np.arange(len(ids)) if selection.allowed is None else np.flatnonzero(selection.allowed[ids])
+            kept = faiss.IDSelectorBatch(passing)
+            best = selection.owners[ids[flat.search(np.stack(queries), 50, params=faiss.SearchParameters(sel=kept))[1]]]
+            recall = np.mean([np.isin(people, shortlist(query)) for query, people in zip(queries, best, strict=True)])
+            rows[f"Shortlist{name}"] = f"{duration(taken)} ({exact / taken:.1f}x), keeps {recall:.1%}"
+    return rows, exact
 
 
-def upkeep(workspace: Workspace, sketch: Path) -> dict[str, str]:
-    cold = [sys.executable, "-c", _PEAK_MEMORY, str(workspace.folder), str(sketch)]
-    started, peak = time.perf_counter(), int(subprocess.run(cold, check=True, capture_output=True).stdout)
-    rows = {"A new process's filtered search": f"{time.perf_counter() - started:.1f} s, {peak / 1000:.0f} MB"}
-    backup = workspace.folder.with_name("backup.zip")
-    jobs = {
-        "Opening": lambda: Workspace(workspace.folder).close(),
-        "A page of people": lambda: workspace.gallery.people(offset=1000),
-        "Finding a person": lambda: workspace.gallery.people("made 12345"),
-        "`verify`": workspace.verify,
-        "Backup": lambda: (workspace.back_up(backup), backup.unlink()),
+def searching(workspace: Workspace, sketches: list[Path], peer: float, photos: Path) -> dict[str, str]:
+    def beside_peer(taken: float) -> str:
+        return f"{duration(taken)} ({taken / peer:.1f}x its time)"
+
+    script = [sys.executable, Path(__file__).with_name("in_window.py"), workspace.folder, photos, *sketches[:30]]
+    window = json.loads(subprocess.run(script, check=True, stdout=subprocess.PIPE).stdout)
+    stalls = {f"Longest stall, {name}": duration(taken) for name, taken in window["stalls"].items()}
+    cold = partial(command, workspace.folder, "search", sketches[0])
+    return {
+        "The peer's embedding and the flat search": duration(peer),
+        "Drop to candidates on screen": beside_peer(window["drop"]),
+        "The same, filtered": beside_peer(window["drop, filtered"]),
+        **stalls,
+        "The window's peak memory": f"{window['memory'] / 1e6:,.0f} MB",
+        "The window's loading, in the background": duration(window["loaded"]),
+        "A file to its saved search, in Python": duration(median_seconds(workspace.search, sketches[-15:])),
+        "`search` on the command line": duration(seconds(cold)),
+        "`search --where`": duration(seconds(lambda: cold("--where", "age=25..50"))),
     }
-    size = workspace._database.path.stat().st_size / workspace.gallery.totals().photos
-    return (
-        rows | {name: f"{seconds(job):.3g} s" for name, job in jobs.items()} | {"Disk a photo": f"{size / 1000:.1f} kB"}
-    )
 
 
-def report(data: Path, peers: Path, home: Path, sizes: list[int]) -> None:
-    sketches, columns = sorted((data / "fs2k" / "test" / "sketch").iterdir())[::16], {}
-    with Workspace(home / "large") as workspace:
-        workspace.models.use(BUILT_IN, "recogniser")
-        workspace.import_photos([data / "lfw" / "train", data / "lfw" / "test"], person_per_folder=True)
-        with workspace._database.reading() as sql:
-            stored = sql.execute("SELECT photo, model, vector, attention FROM vectors").fetchall()
-            real = [
-                photos.NewPhoto(0, 1, photos.stored_face(sql, row[0]), row[1], Embedding(*row[2:])) for row in stored
-            ]
-        for size in sizes:
-            grow(workspace, real, max(size, len(real) + 100))
-            built = {"Building the index": f"{seconds(workspace.prepare):.3g} s"}
-            columns[size] = (
-                built
-                | searching(workspace, sketches, partial(opencv_peer.embed, peers, home))
-                | upkeep(workspace, sketches[0])
-            )
-            print(size, columns[size], file=sys.stderr, flush=True)
-        removal = seconds(lambda: workspace.remove(1))
-    print(f"| Photos | {' | '.join(f'{size:,}' for size in sizes)} |\n|{'---|' * (1 + len(sizes))}")
-    for name in columns[sizes[0]]:
-        print(f"| {name} | {' | '.join(column[name] for column in columns.values())} |")
-    print(f"\nRemoving one person from {sizes[-1]:,} photos: {removal:.1f} s")
+def upkeep(workspace: Workspace, scratch: Path) -> dict[str, str]:
+    gallery, backup, totals = workspace.gallery, scratch / "backup.zip", workspace.gallery.totals()
+    with workspace._database.reading() as sql:
+        table = inputs.table(scratch / "table.csv", files.held(sql)[::10])
+    leaving = (person.id for person in gallery.people(offset=totals.people // 3))
+
+    gallery.remaining(FILTERS[", filtered"])
+
+    def filtering() -> None:
+        with Workspace(workspace.folder) as fresh:
+            fresh.gallery.remaining(FILTERS[", filtered"])
+
+    def verifying() -> None:
+        if problems := workspace.verify().problems:
+            raise RuntimeError(problems[0])
+
+    jobs: dict[str, Callable[[], object]] = {
+        "Opening": lambda: Workspace(workspace.folder).close(),
+        "The last page of people": lambda: gallery.people(offset=totals.people - 100),
+        "Finding a person": lambda: gallery.people("john smith"),
+        "Filtering, the first time": filtering,
+        "Filtering, later": lambda: gallery.remaining(Filters(("district=5", "age=30..40"))),
+        "Metadata for a tenth of the photos": lambda: gallery.apply_metadata(gallery.match_metadata(table)),
+        "Removing a person, first after those imports": lambda: workspace.remove(next(leaving)),
+        "Removing another": lambda: workspace.remove(next(leaving)),
+        "The index catching up with that": workspace.prepare,
+        "`verify`": verifying,
+        "Backup": lambda: workspace.back_up(backup),
+    }
+    rows = {name: duration(seconds(job)) for name, job in jobs.items()}
+    backup.unlink()
+    return rows | {"Disk a photo": f"{workspace._database.path.stat().st_size / totals.photos / 1000:.1f} kB"}
+
+
+def report(data: Path, folder: Path, scratch: Path, sizes: list[int], embed: Callable[[Path], object]) -> None:
+    """`folder` holds the real photos, and `embed` is the peer's embedding."""
+    sketches, searches, jobs = inputs.sketches(data), {}, {}
+    for size in sizes:
+        started, name = time.monotonic(), f"{size:,}"
+        growing.grow(folder, size)
+        with Workspace(folder) as workspace:
+            built = {"Building the index": duration(seconds(workspace.prepare))}
+            rows, flat = shortlisting(workspace, sketches)
+            photos = inputs.photos(data, scratch / f"for {size}", None, _IMPORTED)
+            searches[name] = rows | searching(workspace, sketches, median_seconds(embed, sketches) + flat, photos)
+            jobs[name] = built | upkeep(workspace, scratch)
+        print(f"{name} photos, {time.monotonic() - started:.0f} s:", searches[name], jobs[name], file=sys.stderr)
+    print_table("Search", "Photos", searches)
+    print_table("Upkeep", "Photos", jobs)

@@ -1,20 +1,28 @@
-"""Import, start-up and search at scale, each beside its peer from the same run on the same cores."""
+"""Every figure of docs/speed.md as Markdown, each beside its peer from the same run on the same cores.
 
+A million photos need 36 GB in the folder for temporary files, which TMPDIR chooses.
+"""
+
+import os
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
-import numpy as np
+import features
+import inputs
 import opencv_peer
 import peers
 import scale
-from PIL import Image
+from figures import duration, median_seconds, print_table, seconds
 
 from forensic_sketch import Workspace
+from forensic_sketch.folders import DEMO
 from forensic_sketch.models.library import BUILT_IN
 
-SIZES = {"250 px": (None, 1500), "512x768": ((512, 768), 1000), "2 megapixels": ((1200, 1600), 600)}
+PARTS = ("import", "start", "features", "scale")
+SIZES = {"250 px": (None, 800), "512x768": ((512, 768), 600), "2 megapixels": (inputs.MEGAPIXELS_2, 400)}
 _USABLE_WINDOW = """
 import os
 from PySide6.QtWidgets import QApplication
@@ -26,58 +34,71 @@ main.main([])
 """
 
 
-def photos(data: Path, folder: Path, size: tuple[int, int] | None, count: int) -> list[Path]:
-    """LFW's test photos: as they are, or with the middle enlarged to a mugshot's framing and given sensor noise."""
-    folder.mkdir()
-    noise = size and np.random.default_rng(0).integers(-4, 5, (size[1], size[0], 3), np.int16)
-    for number, path in enumerate(sorted((data / "lfw" / "test").glob("*/*"))[:count]):
-        if size is None:
-            (folder / f"{number}.jpg").write_bytes(path.read_bytes())
-        else:
-            half = 125 * size[0] / size[1]
-            large = np.asarray(
-                Image.open(path).resize(size, Image.Resampling.BILINEAR, (125 - half, 0, 125 + half, 250))
-            )
-            Image.fromarray((large + noise).clip(0, 255).astype(np.uint8)).save(folder / f"{number}.jpg", quality=90)
-    return sorted(folder.iterdir())
-
-
 def import_rates(folder: Path, workspace: Path, recogniser: str) -> tuple[float, float]:
     """Photos a second, the first time and unchanged. Like the peer's, the models are loaded beforehand."""
     with Workspace(workspace) as opened:
         opened.models.use(recogniser, "recogniser")
         opened.warm_up()
-        first, again = (
-            len(list(folder.iterdir())) / scale.seconds(lambda: opened.import_photos(folder)) for _ in range(2)
-        )
+        first, again = (len(list(folder.iterdir())) / seconds(lambda: opened.import_photos(folder)) for _ in range(2))
     return first, again
 
 
-def process_seconds(code: str) -> float:
-    def once() -> float:
-        started = time.perf_counter()
-        subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
-        return time.perf_counter() - started
+def importing(data: Path, models: Path, home: Path) -> None:
+    columns: dict[str, dict[str, str]] = {"OpenCV": {}, "Built in": {}, "With `sface`": {}, "Unchanged": {}}
+    for name, (size, count) in SIZES.items():
+        folder = inputs.photos(data, home / name, size, count)
+        peer = opencv_peer.rate(models, home, sorted(folder.iterdir()))
+        (own, again), (fused, _) = (import_rates(folder, home / f"{name} {r}", r) for r in (BUILT_IN, "sface"))
+        cells = (f"{peer:.0f}", *(f"{r:.0f} ({r / peer:.2f}x)" for r in (own, fused)), f"{again / own:.0f}x the first")
+        for column, cell in zip(columns.values(), cells, strict=True):
+            column[name] = cell
+    print_table("Import", "Photos a second", columns)
 
-    return float(np.median([once() for _ in range(5)]))
+
+def starting(home: Path) -> None:
+    def run(code: str) -> None:
+        subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)
+
+    times = {"A usable window": _USABLE_WINDOW, "`import torch`": "import torch"}
+    times = {name: duration(median_seconds(run, [code] * 3)) for name, code in times.items()}
+    torch = dict.fromkeys(times, "")
+    with Workspace(home / "start") as workspace:
+        workspace.search(sorted((DEMO / "sketches").iterdir())[0])
+    where = ["--workspace", workspace.folder]
+    for name, words in {
+        "--help": [],
+        "verify": where,
+        "report": ["1", "--out", home / "report.pdf", *where],
+        "models list": [],
+    }.items():
+        started = time.perf_counter()
+        call = [sys.executable, "-X", "importtime", "-m", "forensic_sketch", *name.split(), *words]
+        imported = subprocess.run(call, check=True, capture_output=True, text=True).stderr.split()
+        times[f"`{name}`"] = duration(time.perf_counter() - started)
+        torch[f"`{name}`"] = "yes" if "torch" in imported else "no"
+    print_table("Start", "", {"Time": times, "Loads torch": torch})
 
 
 def main() -> None:
     parser = peers.arguments(__doc__)
-    parser.add_argument("--photos", type=int, nargs="*", default=[10_000, 100_000], help="gallery sizes, ascending")
-    parser.add_argument("--skip-import", action="store_true")
-    args = parser.parse_args()
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--photos", type=int, nargs="+", default=[10_000, 100_000, 1_000_000], help="gallery sizes")
+    args, started = parser.parse_args(), time.monotonic()
+    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     with peers.home_with_sface(args.peers) as home:
-        print("| Import, photos a second | OpenCV | Built in | With `sface` | Unchanged |\n|---|---|---|---|---|")
-        for name, (size, count) in () if args.skip_import else SIZES.items():
-            peer = opencv_peer.rate(args.peers, home, photos(args.data, home / name, size, count))
-            (own, again), (fused, _) = (import_rates(home / name, home / f"{name} {r}", r) for r in (BUILT_IN, "sface"))
-            ratios = " | ".join(f"{rate:.0f} ({rate / peer:.2f}x)" for rate in (own, fused))
-            print(f"| {name} | {peer:.0f} | {ratios} | {again / own:.0f}x the first |", flush=True)
-        ours, theirs = process_seconds(_USABLE_WINDOW), process_seconds("import torch")
-        print(f"\nA usable window: {ours:.2f} s. `import torch`: {theirs:.2f} s.\n", flush=True)
-        if args.photos:
-            scale.report(args.data, args.peers, home, args.photos)
+        large, embed = home / "large", partial(opencv_peer.embed, args.peers, home)
+        parts = {
+            "import": lambda: importing(args.data, args.peers, home),
+            "start": lambda: starting(home),
+            "real photos": lambda: print(scale.import_real(args.data, large), "\n", flush=True),
+            "features": lambda: features.report(args.data, large, home / "features"),
+            "scale": lambda: scale.report(args.data, large, home, sorted(args.photos), embed),
+        }
+        wanted = {*args.only, *["real photos"] * bool({"features", "scale"} & set(args.only))}
+        for name in filter(wanted.__contains__, parts):
+            print(f"{name}: {seconds(parts[name]):.0f} s", file=sys.stderr)
+    print(f"in all: {time.monotonic() - started:.0f} s", file=sys.stderr)
 
 
 if __name__ == "__main__":

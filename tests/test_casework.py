@@ -94,6 +94,9 @@ def test_every_kind_of_change_is_logged(workspace, reviewed, tmp_path):
         ("UPDATE sketch_files SET data = x'00'", "Saved search 1"),
         ("UPDATE cases SET examiner = 'Other'", "Case '27/0041'"),
         ("UPDATE crops SET jpeg = (SELECT jpeg FROM crops WHERE photo = 9) WHERE photo = 1", "photo #1"),
+        ("DELETE FROM crops WHERE photo = 2", "photo #2"),
+        ("INSERT INTO crops VALUES (999, 0, x'', x'')", "Rows of 'crops'"),
+        ("INSERT INTO facts VALUES (999, 'a', 'b', 'b', NULL)", "Rows of 'facts'"),
     ],
 )
 def test_tampering_is_caught(workspace, reviewed, cli, script, cause):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -15,7 +16,7 @@ from forensic_sketch.cases.search import REMOVED, Candidate, SavedSketch, Search
 from forensic_sketch.errors import SketchError
 from forensic_sketch.faces.geometry import Face
 from forensic_sketch.faces.sketch import Sketch
-from forensic_sketch.gallery import people, photos
+from forensic_sketch.gallery import people
 from forensic_sketch.gallery.database import Sql, column
 from forensic_sketch.gallery.filters import Filters
 from forensic_sketch.gallery.ranking import Match
@@ -40,11 +41,13 @@ def save(sql: Sql, request: Request, models: dict[str, str], selection: Selectio
     before = set(
         column(sql, "SELECT person FROM candidates JOIN photos ON id = photo WHERE search = ?", request.rerun_of)
     )
+    named = """SELECT label, path FROM photos JOIN people ON people.id = person JOIN files ON files.id = file
+        WHERE photos.id = ?"""
     for rank, match in enumerate(matches, 1):
-        (label,) = column(sql, "SELECT label FROM people WHERE id = ?", match.person)
+        label, path = sql.execute(named, (match.photo,)).fetchone()
         shown = {
             "person": match.person,
-            "path": str(photos.get(sql, match.photo).path),
+            "path": os.fsdecode(path),
             "unknown": selection.unknown_for(match.person),
             "new": request.rerun_of is not None and match.person not in before,
         }

@@ -1,5 +1,7 @@
 """Checking a whole workspace: the store, the audit chain, and the cases and searches that the chain vouches for."""
 
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from forensic_sketch.cases import audit, erasure, register, saving
@@ -22,10 +24,21 @@ class Verification:
 
 
 def verify(database: Database, head: str | None) -> Verification:
-    with database.reading(abandonable=True) as sql:
-        # The later checks read what the earlier ones vouch for.
-        problems = integrity.problems(sql) or audit.problems(sql, head and head.strip().lower())
-        problems = problems or register.problems(sql) + saving.problems(sql)
-        now = audit.head(sql)
+    def check_file() -> list[str]:
+        with database.reading(abandonable=True) as sql:
+            return integrity.file_problems(sql)
+
+    # Both read the whole file, so they run side by side. The later checks read what the earlier ones vouch for.
+    with ThreadPoolExecutor(1) as pool:
+        of_file = pool.submit(check_file)
+        with database.reading(abandonable=True) as sql:
+            try:
+                problems = integrity.row_problems(sql)
+            except sqlite3.DatabaseError:
+                if not (problems := of_file.result()):
+                    raise
+            problems = of_file.result() or problems or audit.problems(sql, head and head.strip().lower())
+            problems = problems or register.problems(sql) + saving.problems(sql)
+            now = audit.head(sql)
     problems = problems or list(filter(None, [erasure.sweep(database)]))
     return Verification(problems, not problems and integrity.mend(database), now)

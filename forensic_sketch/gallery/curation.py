@@ -10,6 +10,7 @@ import numpy as np
 from forensic_sketch.errors import SketchError
 from forensic_sketch.faces.alignment import AlignedFace
 from forensic_sketch.faces.sketch import Sketch
+from forensic_sketch.faces.stored import StoredFace
 from forensic_sketch.gallery import describing, files, people, photos, removed, storing
 from forensic_sketch.gallery.choice import Models
 from forensic_sketch.gallery.columns import Field
@@ -25,6 +26,7 @@ from forensic_sketch.gallery.table import read_table
 from forensic_sketch.gallery.values import DateOrder, tidy
 from forensic_sketch.imaging.reading import ImageFile
 from forensic_sketch.imaging.walking import printable
+from forensic_sketch.parallel import ordered_map
 from forensic_sketch.progress import Watch, finish
 
 
@@ -63,7 +65,8 @@ class Gallery:
         """The stored crops of those of these photos that are still held."""
         with self._database.reading() as sql:
             held = set(column(sql, f"SELECT id FROM photos WHERE id {IN}", among(ids)))
-            return {photo: photos.stored_face(sql, photo).aligned() for photo in ids if photo in held}
+            stored = {photo: photos.stored_face(sql, photo) for photo in ids if photo in held}
+        return dict(zip(stored, ordered_map(StoredFace.aligned, stored.values()), strict=True))
 
     def source(self, photo: int) -> ImageFile:
         """The file that a photo came from, if it can be reached and is as it was."""

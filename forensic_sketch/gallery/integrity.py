@@ -6,22 +6,29 @@ from forensic_sketch.gallery import photos
 from forensic_sketch.gallery.database import Database, Sql, column
 
 
-def problems(sql: Sql) -> list[str]:
-    """Damage to what cannot be rebuilt."""
+def file_problems(sql: Sql) -> list[str]:
     if (report := column(sql, "PRAGMA integrity_check(3)")) != ["ok"]:
         return [f"The database is damaged: {' '.join(report[0].split())}. Restore a backup."]
-    tables = sorted(set(column(sql, "PRAGMA foreign_key_check")))
-    found = [f"Rows of '{table}' refer to records that are missing." for table in tables]
-    sql.create_function("checksum", 2, _checksum, deterministic=True)
-    query = (
-        "SELECT id FROM photos LEFT JOIN crops ON photo = id WHERE checksum IS NOT checksum(jpeg, geometry) LIMIT 20"
-    )
-    return found + [f"The stored crop of photo #{photo} is missing or damaged." for photo in column(sql, query)]
+    return []
+
+
+def row_problems(sql: Sql) -> list[str]:
+    """Damage to rows that cannot be made again. The crops are most of the file, so they are gone through once."""
+    unseen = set(column(sql, "SELECT id FROM photos"))
+    tables = column(sql, "SELECT name FROM sqlite_master WHERE type = 'table' AND name != 'crops' ORDER BY 1")
+    broken = {table for table in tables if column(sql, "SELECT 1 FROM pragma_foreign_key_check(?) LIMIT 1", table)}
+    for photo, stored, jpeg, geometry in sql.execute("SELECT photo, checksum, jpeg, geometry FROM crops"):
+        if photo not in unseen:
+            broken.add("crops")
+        elif stored == _checksum(jpeg, geometry):
+            unseen.remove(photo)
+    found = [f"Rows of '{table}' refer to records that are missing." for table in sorted(broken)]
+    return found + [f"The stored crop of photo #{photo} is missing or damaged." for photo in sorted(unseen)[:20]]
 
 
 def mend(database: Database) -> bool:
     """Drop damaged vectors and recount the index, so that both are made again. Returns whether anything was wrong."""
-    with database.reading() as sql:
+    with database.reading(abandonable=True) as sql:
         vectors, shards = _damaged_vectors(sql), _stale_shards(sql)
     with database.writing() as sql:
         sql.executemany("DELETE FROM vectors WHERE photo = ? AND model = ?", vectors)

@@ -21,7 +21,6 @@ class _Editor(QWidget):
 
     def __init__(self, field: Field) -> None:
         super().__init__()
-        self.name = field.name
         is_few = field.kind == "text" and len(field.values) <= _MOST_BOXES
         self.boxes = {value: QCheckBox(value.replace("&", "&&")) for value in field.values if is_few}
         ends = {"date": ("YYYY-MM-DD", "YYYY-MM-DD"), "number": ("from", "to")}.get(field.kind, ())

@@ -1,6 +1,6 @@
 """The candidates as a grid of thumbnails."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
@@ -33,12 +33,29 @@ class CandidateGrid(QListWidget):
         self.setAcceptDrops(False)
         self.setMinimumHeight(_HEIGHT + 2 * self.fontMetrics().height() + 16)
 
+    @property
+    def screenful(self) -> int:
+        """How many tiles can be in view at once."""
+        return self.width() // self.tile.width() * -(-self.height() // self.tile.height())
+
+    @property
+    def tile(self) -> QSize:
+        return QSize(_WIDTH + 10, _HEIGHT + 2 * self.fontMetrics().height() + 12)
+
     def display(self, candidates: Sequence[Candidate], is_new_list: bool) -> None:
-        self.candidates = candidates
+        before, self.candidates = self.candidates, candidates
         if is_new_list:
             self.clear()
             self.addItems([""] * len(candidates))
-        for number, candidate in enumerate(candidates):
+        self._describe(n for n, candidate in enumerate(candidates) if is_new_list or candidate != before[n])
+
+    def hide_names(self, hidden: bool) -> None:
+        self.blind = hidden
+        self._describe(range(self.count()))
+
+    def _describe(self, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            candidate = self.candidates[number]
             # For screen readers. The tile draws its own text.
             self.item(number).setData(Qt.ItemDataRole.AccessibleTextRole, f"{candidate.rank} {self.name(candidate)}")
             self.item(number).setToolTip(
@@ -56,7 +73,7 @@ class _Tile(QStyledItemDelegate):
         self._grid = grid
 
     def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
-        return QSize(_WIDTH + 10, _HEIGHT + 2 * self._grid.fontMetrics().height() + 12)
+        return self._grid.tile
 
     def paint(
         self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex

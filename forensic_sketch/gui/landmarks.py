@@ -27,12 +27,13 @@ class LandmarkCanvas(Canvas):
         self.update()
 
     def decorate(self, painter: QPainter) -> None:
-        span = Face(self.points).eye_distance * self.to_widget.m11() if len(self.points) == 68 else 1e3
+        to_widget = self.to_widget
+        span = Face(self.points).eye_distance * to_widget.m11() if len(self.points) == 68 else 1e3
         radius = float(np.clip(span / 42, 1.2, 4))
         painter.setPen(QPen(QColor(0, 0, 0, 170), 0.7))
         painter.setBrush(QColor("#ff5c39"))
         for x, y in self.points.tolist():
-            painter.drawEllipse(self.to_widget.map(QPointF(x, y)), radius, radius)
+            painter.drawEllipse(to_widget.map(QPointF(x, y)), radius, radius)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         super().mousePressEvent(event)

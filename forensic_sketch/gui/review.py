@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QItemSelectionModel, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, QItemSelectionModel, Qt, Signal
 from PySide6.QtGui import QImage, QKeySequence, QShortcut
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QPushButton, QStackedWidget, QWidget
 
@@ -29,7 +29,7 @@ class Review(QWidget):
         self.grid, self.summary = CandidateGrid(), label(wrap=True)
         self.grid.itemSelectionChanged.connect(self._choose)
         self.blind = QCheckBox("Hide names and scores")
-        self.blind.toggled.connect(self._hide_names)
+        self.blind.toggled.connect(self.grid.hide_names)
         self.note = QLineEdit(placeholderText="Note on this candidate (N)")
         self.note.editingFinished.connect(self.save_note)
         self.note.returnPressed.connect(self.grid.setFocus)
@@ -86,7 +86,7 @@ class Review(QWidget):
     def wait(self, title: str, text: str = "", offer_import: bool = False) -> None:
         """Show no list, so that one sketch's candidates never stand beside another sketch."""
         self.save_note()
-        self._desk.jobs.drop("thumbnails", "reload")
+        self._desk.jobs.drop("thumbnails")
         self.search = None
         self.grid.display((), is_new_list=True)
         self.empty.title.setText(title)
@@ -95,7 +95,8 @@ class Review(QWidget):
             offer.setVisible(offer_import)
         self._pages.setCurrentWidget(self.empty)
 
-    def display(self, search: Search) -> None:
+    def display(self, search: Search, loaded: dict[int, QImage]) -> None:
+        """`loaded` has the first thumbnails."""
         if not search.people:
             self.wait(
                 "The gallery is empty", "Drop a folder of photos here to import it. The search then runs again.", True
@@ -104,13 +105,15 @@ class Review(QWidget):
             self.wait("Nobody passes the filters", f"{search.filters.words} Loosen them, and search again.")
         else:
             self.wait("")
-            self.grid.thumbnails = {}
+            self.grid.thumbnails = loaded
             self.grid.display(search.candidates, is_new_list=True)
             self._pages.setCurrentWidget(self._results)
             self.grid.setFocus()
-            self._load_thumbnails([c.photo_id for c in search.candidates if c.photo_id])
         self.search = search
         self._update(search)
+        for due in (QEvent.Type.LayoutRequest, QEvent.Type.UpdateRequest):  # Before other work takes the cores.
+            QCoreApplication.sendPostedEvents(None, due)
+        self._load_thumbnails([c.photo_id for c in search.candidates if c.photo_id and c.photo_id not in loaded])
 
     def step(self, by: int) -> None:
         number = self.candidate.rank - 1 + by if self.candidate else 0
@@ -167,7 +170,6 @@ class Review(QWidget):
             ask_text(self, "Conclude the review", question, "Record", record, search.conclusion)
 
     def _load_thumbnails(self, photos: list[int]) -> None:
-        """A screenful at a time."""
 
         def show(loaded: dict[int, QImage]) -> None:
             self.grid.thumbnails |= loaded
@@ -218,7 +220,3 @@ class Review(QWidget):
             unsaved = self._unsaved.get(self._noted or (0, 0))
             self.note.setText(unsaved or (self.candidate.note if self.candidate else ""))
             self.note.setModified(bool(unsaved))
-
-    def _hide_names(self, hidden: bool) -> None:
-        self.grid.blind = hidden
-        self.grid.display(self.grid.candidates, is_new_list=False)

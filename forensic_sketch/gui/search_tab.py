@@ -4,11 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QStackedWidget, QTabWidget, QWidget
 
 from forensic_sketch.cases.search import Candidate, Search
+from forensic_sketch.errors import SketchError
 from forensic_sketch.faces.sketch import Sketch
-from forensic_sketch.gui.compare import Compare
+from forensic_sketch.gui.compare import Compare, thumbnails
 from forensic_sketch.gui.desk import Desk
 from forensic_sketch.gui.dialogs import choose_file
 from forensic_sketch.gui.face_dialog import FaceDialog, ShownPage
@@ -134,9 +136,15 @@ class SearchTab(QWidget):
                 self.review.wait("The search did not run", cause)
             self._synthesize()
 
-        jobs.start(
-            lambda: workspace.search(*asked, watch=jobs.watch), self._show_search, "search", failed, title="Searching"
-        )
+        def work() -> tuple[Search, dict[int, QImage]]:
+            found = workspace.search(*asked, watch=jobs.watch)
+            try:
+                return found, thumbnails(workspace, [c.photo_id for c in found.candidates[:in_view] if c.photo_id])
+            except SketchError:  # A damaged crop must not hide the list. Loading the rest reports it.
+                return found, {}
+
+        in_view = self.review.grid.screenful
+        jobs.start(work, lambda result: self._show_search(*result), "search", failed, title="Searching")
 
     def imported(self) -> None:
         if self.review.search and not self.review.search.people:
@@ -156,6 +164,8 @@ class SearchTab(QWidget):
 
     def _take(self, sketches: list[ShownSketch], current: int, saved: Search | None = None) -> None:
         self.sketches = sketches
+        if not saved:
+            self.search()  # It runs while the sketch is drawn.
         self._desk.said.emit("")  # The last message was about something else.
         self.bar.sketches.clear()
         self.bar.sketches.addItems([shown.sketch.page.file.name for shown in sketches])
@@ -168,7 +178,8 @@ class SearchTab(QWidget):
         self._compare(None)
         self.upper.setCurrentWidget(self.view)
         self._pages.setCurrentIndex(1)
-        self._show_search(saved) if saved else self.search()
+        if saved:
+            self._show_search(saved, {})
 
     def _replace(self, shown: ShownSketch) -> None:
         self._take([shown if old is self._current else old for old in self.sketches], self.bar.sketches.currentIndex())
@@ -184,8 +195,8 @@ class SearchTab(QWidget):
             lambda: ShownSketch.of(old.sketch.with_landmarks(points), old.page), self._replace, "open", refused
         )
 
-    def _show_search(self, search: Search) -> None:
-        self.review.display(search)
+    def _show_search(self, search: Search, loaded: dict[int, QImage]) -> None:
+        self.review.display(search, loaded)
         self._desk.refresh()
         self._synthesize()
 

@@ -164,7 +164,8 @@ class Banner(QFrame):
         self.setLayout(self.parts)
 
     def tell(self, text: str, colour: str = "#d7e9f9") -> None:
-        self.setStyleSheet(f"#banner {{ background: {colour} }} QLabel {{ color: #1b1b1b }}")
+        if text:  # A new style sheet costs a layout.
+            self.setStyleSheet(f"#banner {{ background: {colour} }} QLabel {{ color: #1b1b1b }}")
         self.text.setText(text)
         self.setVisible(bool(text))
 

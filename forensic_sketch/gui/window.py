@@ -83,12 +83,13 @@ class Window(QMainWindow):
     def restore(self) -> None:
         def into(backup: Path) -> None:
             choose_folder(
-                self,
-                "Choose an empty folder to restore into",
-                lambda folder: self._open(lambda: Workspace.restore(backup, folder)),
+                self, "Choose an empty folder to restore into", lambda folder: self.restore_from(backup, folder)
             )
 
         choose_file(self, "Choose the backup", "All files (*)", into)
+
+    def restore_from(self, backup: Path, folder: Path) -> None:
+        self._open(lambda: Workspace.restore(backup, folder))
 
     def paste(self) -> None:
         self._take(QApplication.clipboard().mimeData())
