@@ -10,7 +10,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from samples import DEMO, listed, sketch
+from samples import DEMO, listed, photo, sketch
 
 from forensic_sketch import Filters, SketchError, Workspace
 from forensic_sketch.gallery import database, describing, index, pages, people, photos, selection
@@ -68,8 +68,8 @@ def test_a_wipe_clears_the_copies_that_secure_delete_leaves_and_nothing_else(tmp
                 assert list(whole.chunks()) == before
         with store.reading() as sql:
             assert column(sql, "PRAGMA integrity_check") == ["ok"]
-            for photo, jpeg in sql.execute("SELECT photo, jpeg FROM crops"):
-                assert jpeg == f"<{photo:06}>".encode() * (len(jpeg) // 8)
+            for n, jpeg in sql.execute("SELECT photo, jpeg FROM crops"):
+                assert jpeg == f"<{n:06}>".encode() * (len(jpeg) // 8)
     assert left_by_sqlite
 
 
@@ -206,6 +206,13 @@ def test_metadata_that_is_stopped_keeps_what_it_did_and_goes_on(empty, monkeypat
         empty.gallery.apply_metadata(plan, stop)
     assert empty.gallery.apply_metadata(plan) == 2
     assert sum(entry.facts["updated"] for entry in empty.cases.log("metadata")) == 5
+
+
+def test_a_file_that_is_named_and_also_in_a_named_folder_is_planned_once(empty):
+    folder = DEMO / "gallery"
+    plan = empty.plan_import([photo(3), folder, photo(3), photo(5)])
+    assert [source.path for source in plan.sources] == [photo(3), *sorted(set(folder.iterdir()) - {photo(3)})]
+    assert plan.sources[-2:] == [plan.sources[-2], plan.sources[43]]
 
 
 def test_adding_or_removing_a_person_builds_one_shard_again(empty, monkeypatch):

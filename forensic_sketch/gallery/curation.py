@@ -148,7 +148,7 @@ class Gallery:
         table = read_table(path, dates)
         with self._database.reading() as sql:
             held = files.held(sql)
-        return matched((), held, lambda file: Source(Path(file), ""), table)
+        return matched((), held, lambda place: Source(Path(held[place]), ""), table)
 
     def apply_metadata(self, plan: ImportPlan, watch: Watch | None = None) -> int:
         """Give the files of `match_metadata` their rows. Returns how many changed. If stopped, it keeps what it did."""

@@ -6,6 +6,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from forensic_sketch.gallery.database import Sql, column
+from forensic_sketch.gallery.sequences import Texts
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,10 @@ def save(sql: Sql, file: KnownFile) -> int:
     return int(column(sql, query, *vars(file).values())[0])
 
 
-def held(sql: Sql) -> list[str]:
+def held(sql: Sql) -> Texts:
     """The paths of the files that have a photo."""
     query = "SELECT path FROM files WHERE EXISTS (SELECT 1 FROM photos WHERE file = files.id)"
-    return [os.fsdecode(path) for (path,) in sql.execute(query)]
+    return Texts(os.fsdecode(path) for (path,) in sql.execute(query))
 
 
 def skipped(sql: Sql) -> list[Skipped]:

@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from forensic_sketch.errors import SketchError
-from forensic_sketch.gallery.mapped import Mapped
+from forensic_sketch.gallery.sequences import Mapped, Texts
 from forensic_sketch.gallery.table import Row, Table
 from forensic_sketch.imaging.walking import printable, walk
 from forensic_sketch.progress import Job, Progress
@@ -70,46 +72,52 @@ def plan(paths: Sequence[str | Path], table: Table | None, person_per_folder: bo
             )
         if root.resolve() == ignore:
             raise SketchError(f"{printable(root)} is the workspace itself. Keep the photos in a folder of their own.")
-    goes_by_folder: dict[str, bool] = {}
-    visited = {str(ignore)}
+    files, goes_by_folder, visited = Texts(), bytearray(), {str(ignore)}
+    # No folder is walked twice, so only a file that is named itself can come again.
+    named, own_table = dict.fromkeys(map(str, roots), -1), table and os.path.abspath(table.path)
     for root in roots:
-        files = []
+        found = Texts()
         for path in walk(root, visited) if root.is_dir() else [root]:
-            files.append(str(path))
-            if len(files) % 1000 == 0:
-                yield Progress("Listing files", len(goes_by_folder) + len(files))
+            found.append(str(path))
+            if len(found) % 1000 == 0:
+                yield Progress("Listing files", len(files) + len(found))
         # Loose files beside people's folders are not one person.
-        nested = person_per_folder and any(os.path.dirname(file) != str(root) for file in files)
-        for file in files:
-            goes_by_folder[file] = person_per_folder and not (nested and os.path.dirname(file) == str(root))
-    if table:
-        goes_by_folder.pop(os.path.abspath(table.path), None)
+        nested = person_per_folder and any(os.path.dirname(file) != str(root) for file in found)
+        for file in found:
+            by_folder = person_per_folder and not (nested and os.path.dirname(file) == str(root))
+            if named.get(file, -1) >= 0:
+                goes_by_folder[named[file]] = by_folder
+            elif file != own_table:
+                if file in named:
+                    named[file] = len(files)
+                files.append(file)
+                goes_by_folder.append(by_folder)
 
-    def source(file: str) -> Source:
-        path = Path(file)
-        if goes_by_folder[file]:
+    def source(place: int) -> Source:
+        path = Path(files[place])
+        if goes_by_folder[place]:
             return Source(path, printable(path.parent.name), f"folder:{printable(path.parent)}")
         return Source(path, printable(path.stem))
 
-    return matched(roots, list(goes_by_folder), source, table)
+    return matched(roots, files, source, table)
 
 
 def matched(
-    roots: tuple[Path, ...], files: Sequence[str], source: Callable[[str], Source], table: Table | None
+    roots: tuple[Path, ...], files: Sequence[str], source: Callable[[int], Source], table: Table | None
 ) -> ImportPlan:
-    """A plan for these files, in which `source` says what each is without its row."""
+    """A plan for these files, in which `source` says what the one at a place is without its row."""
     if table is None:
-        return ImportPlan(roots, Mapped(source, files))
+        return ImportPlan(roots, Mapped(source, range(len(files))))
     rows, unmatched = _rows(files, table, roots)
 
     def with_row(place: int) -> Source:
-        made = source(files[place])
+        made = source(place)
         if rows[place] >= 0:
             made.describe(table.rows[rows[place]])
         return made
 
     described = array("q", (place for place, row in enumerate(rows) if row >= 0))
-    others = Mapped(Path, [file for file, row in zip(files, rows, strict=True) if row < 0])
+    others = Mapped(Path, Texts(file for file, row in zip(files, rows, strict=True) if row < 0))
     return ImportPlan(roots, Mapped(with_row, range(len(files))), table, Mapped(with_row, described), unmatched, others)
 
 
@@ -122,12 +130,11 @@ def attach_rows(sources: Sequence[Source], table: Table, roots: Sequence[Path]) 
 
 def _rows(files: Sequence[str], table: Table, roots: Sequence[Path]) -> tuple[Sequence[int], Sequence[UnmatchedRow]]:
     """The place of each file's row, or -1, and the rows that got no file. One that could mean two gets neither."""
-    names, bases = _Names(files, table), {_parts(str(base)) for base in (*roots, table.path.parent)}
+    bases = {_parts(str(base)) for base in (*roots, table.path.parent)}
     rows, unmatched, counts = array("q", [-1]) * len(files), array("q"), array("q")
-    for number, given in enumerate(table.files):
-        parts = _parts(given)
-        found = list(names.ending_with(parts))
+    for number, (given, found) in enumerate(zip(table.files, _meant(files, table.files), strict=True)):
         if len(found) > 1:
+            parts = _parts(given)
             found = [n for n in found if _parts(files[n])[: -len(parts)] in bases] or found
             found = [n for n in found if files[n].replace(os.sep, "/").endswith(given.replace("\\", "/"))] or found
         counts.append(len(found))
@@ -147,34 +154,33 @@ def _rows(files: Sequence[str], table: Table, roots: Sequence[Path]) -> tuple[Se
     return rows, Mapped(explained, unmatched)
 
 
-class _Names:
-    """The files that a table's rows could mean, by how their paths end, with or without the extension.
+def _meant(files: Sequence[str], names: Sequence[str]) -> Iterator[list[int]]:
+    """For each name, the places of the files whose paths end with it. They are joined through sorted hashes."""
+    wanted, depths = Texts(), set()
+    for parts in map(_parts, names):
+        wanted.append("/".join(parts))
+        depths.add(len(parts))
+    sought = np.fromiter((hash(name) for name in wanted), np.int64)
+    endings, hashes, places = Texts(), array("q"), array("q")
+    for place, file in enumerate(files):
+        for ending in _endings(_parts(file), depths):
+            endings.append(ending)
+            hashes.append(hash(ending))
+            places.append(place)
+    order = np.argsort(hashes, kind="stable")
+    spans = (np.searchsorted(np.asarray(hashes)[order], sought, side) for side in ("left", "right"))
+    for name, start, end in zip(wanted, *spans, strict=True):
+        yield [places[entry] for entry in order[start:end].tolist() if endings[entry] == name]
 
-    Each ending leads to a chain through arrays, since a million lists would keep the garbage collector busy.
-    """
 
-    def __init__(self, files: Sequence[str], table: Table) -> None:
-        self._heads, depths = dict[str, int](), set()
-        for parts in map(_parts, table.files):
-            self._heads["/".join(parts)] = -1
-            depths.add(len(parts))
-        self._files, self._next = array("q"), array("q")
-        for place, file in enumerate(files):
-            parts = _parts(file)
-            stem, _, extension = parts[-1].rpartition(".")
-            for depth in depths:
-                ending = "/".join(parts[-depth:])
-                for name in (ending, ending[: -len(extension) - 1]) if stem and extension else (ending,):
-                    if depth <= len(parts) and name in self._heads:
-                        self._next.append(self._heads[name])
-                        self._heads[name] = len(self._files)
-                        self._files.append(place)
-
-    def ending_with(self, parts: tuple[str, ...]) -> Iterator[int]:
-        link = self._heads["/".join(parts)]
-        while link >= 0:
-            yield self._files[link]
-            link = self._next[link]
+def _endings(parts: tuple[str, ...], depths: set[int]) -> Iterator[str]:
+    """With and without the extension."""
+    stem, _, extension = parts[-1].rpartition(".")
+    for depth in depths:
+        if depth <= len(parts):
+            yield (ending := "/".join(parts[-depth:]))
+            if stem and extension:
+                yield ending[: -len(extension) - 1]
 
 
 def _parts(path: str) -> tuple[str, ...]:

@@ -13,12 +13,13 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from forensic_sketch.errors import SketchError
-from forensic_sketch.gallery.mapped import Mapped
+from forensic_sketch.gallery.sequences import Mapped, Texts
 from forensic_sketch.gallery.values import DateOrder, field_name, is_unknown, iso_dates, tidy, without_unit
 from forensic_sketch.imaging.walking import refuse_database
 
 _FILE_HEADINGS = ("file", "filename", "file_name", "path", "photo", "image")
 _DATA = re.compile(r"^[\d_]+$|_(jpe?g|png|tiff?)$")
+_MOST_REPEATING = 80_000  # distinct cells of a column. A larger table of strings stalls every thread as it grows.
 _PICTURE = re.compile(r"\.(jpe?g|png|tiff?)\b", re.IGNORECASE)
 _Grid: TypeAlias = Iterator[tuple[int, list[str]]]
 
@@ -139,9 +140,9 @@ def _table(path: Path, header: list[str], grid: _Grid, dates: DateOrder | None) 
         raise SketchError(f"Two columns are both named '{twice[0]}'. Rename one.")
     file = next(name for name in _FILE_HEADINGS if name in names)
     lines, cells = _columns(names, grid)
-    files = [cell.strip() for cell in cells.pop(file)]
+    files = Texts(cell.strip() for cell in cells.pop(file))
     # "Unknown" under `person` is nobody's name: as a key, it would merge strangers.
-    people = ["" if is_unknown(cell) else tidy(cell) for cell in cells.pop("person", [])]
+    people = Texts("" if is_unknown(cell) else tidy(cell) for cell in cells.pop("person", ()))
     columns = {field: _values(field, lines, cells.pop(field), dates) for field in list(cells) if field}
 
     def row(place: int) -> Row:
@@ -151,10 +152,10 @@ def _table(path: Path, header: list[str], grid: _Grid, dates: DateOrder | None) 
     return Table(path, tuple(columns), "person" in names, files, Mapped(row, range(len(lines))))
 
 
-def _columns(names: list[str], grid: _Grid) -> tuple[Sequence[int], dict[str, list[str]]]:
+def _columns(names: list[str], grid: _Grid) -> tuple[Sequence[int], dict[str, Texts]]:
     """Each row's line, and the cells by column. A repeated header is left out."""
     lines, width, file = array("q"), len(names), min(map(names.index, set(_FILE_HEADINGS) & set(names)))
-    columns: list[list[str]] = [[] for _ in names]
+    columns = [Texts() for _ in names]
     for line, cells in grid:
         if len(cells) > width and _filled(cells[width:]):
             raise SketchError(f"Line {line} has more cells than the header. Put values with a separator in quotes.")
@@ -168,11 +169,12 @@ def _columns(names: list[str], grid: _Grid) -> tuple[Sequence[int], dict[str, li
     return lines, dict(zip(names, columns, strict=True))
 
 
-def _values(field: str, lines: Sequence[int], cells: list[str], dates: DateOrder | None) -> list[str]:
-    """Each distinct cell is read once, under the first line that has it."""
-    firsts: dict[str, int] = {}
+def _values(field: str, lines: Sequence[int], cells: Texts, dates: DateOrder | None) -> Texts:
+    """A cell that repeats is read once, under the first line that has it."""
+    firsts, read_at, known = dict[str, int](), array("q"), {}
     for line, cell in zip(lines, cells, strict=True):
-        firsts.setdefault(cell, line)
-    known = {line: tidy(cell) for cell, line in firsts.items() if not is_unknown(cell)}
+        read_at.append(firsts.setdefault(cell, line) if len(firsts) < _MOST_REPEATING else firsts.get(cell, line))
+        if read_at[-1] == line and not is_unknown(cell):
+            known[line] = tidy(cell)
     values = iso_dates(field, without_unit(known), dates)
-    return [values.get(firsts[cell], "") for cell in cells]
+    return Texts(values.get(line, "") for line in read_at)

@@ -1,6 +1,8 @@
 """The window around a workspace's tabs: messages, progress, drops, and switching workspaces."""
 
+import gc
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QByteArray, QMimeData, QSize, Qt
@@ -19,10 +21,14 @@ from forensic_sketch.gui.widgets import Banner, Notice, boxed, button, label, st
 from forensic_sketch.imaging.reading import ImageFile
 from forensic_sketch.workspace import Workspace
 
+# A full collection stops the event loop, so it is spared the modules' objects, which stay to the end anyway.
+_freeze_once = cache(gc.freeze)
+
 
 class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
+        _freeze_once()
         theme.apply()
         self.tabs: Tabs | None = None
         self.jobs = Jobs()
