@@ -197,6 +197,7 @@ def test_a_chosen_candidate_stands_beside_the_sketch_with_linked_zoom(analyst, q
         compare.attention.toggle,
     ):
         change()
+        analyst.settle()
         seen.append(pixels(compare.right))
         assert np.abs(seen[-1] - seen[-2]).mean() > 3
 

@@ -8,7 +8,7 @@ import getpass
 import hashlib
 import json
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -74,7 +74,7 @@ def append(
     return int(number)
 
 
-def entries(sql: Sql, where: str = "1", *values: object) -> Iterator[Entry]:
+def entries(sql: Sql, where: str = "1", *values: object) -> Generator[Entry, None, None]:
     query = f"SELECT number, time, user, action, search, facts, details, hash FROM audit WHERE {where}"
     for *start, facts, details, link in sql.execute(query, values):
         yield Entry(*start, json.loads(facts), json.loads(details), link)  # type: ignore[call-arg]

@@ -1,7 +1,9 @@
 """Cases, the review of their searches, and the audit log, as the workspace offers them."""
 
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
+from itertools import islice
 from pathlib import Path
 
 from forensic_sketch.cases import audit, register, saving, spreadsheet
@@ -92,14 +94,11 @@ class Cases:
     ) -> list[Entry]:
         """Audit entries, oldest first. `text` is looked for in the user and the details. `limit` keeps the newest."""
         where = "?1 IN ('', action) AND substr(time, 1, 10) BETWEEN ?2 AND ?3 ORDER BY number DESC"
-        found: list[Entry] = []
         with self._database.reading() as sql:
-            for entry in audit.entries(sql, where, action, str(since or date.min), str(until or date.max)):
-                if len(found) != limit and folded(text) in folded(f"{entry.user} {entry.description}"):
-                    found.append(entry)
-                if len(found) == limit:
-                    break
-        return found[::-1]
+            entries = audit.entries(sql, where, action, str(since or date.min), str(until or date.max))
+            found = (entry for entry in entries if folded(text) in folded(f"{entry.user} {entry.description}"))
+            with closing(entries):  # An open cursor would keep its view, and hold up a wipe.
+                return list(islice(found, limit))[::-1]
 
     def export_log(self, entries: list[Entry], path: str | Path) -> None:
         if Path(path).suffix.lower() != ".csv":

@@ -7,6 +7,7 @@ vectors alone, so a change of one photo touches one shard.
 
 import threading
 import zlib
+from contextlib import closing
 
 import faiss
 import numpy as np
@@ -144,11 +145,11 @@ class Index:
     def _built(self, sql: Sql, number: int) -> _Shard:
         query = """SELECT photo, checksum, vector, attention FROM vectors
             WHERE photo >= ? AND photo < ? AND model = ? ORDER BY photo"""
-        cursor = sql.execute(query, (number << SHARD_BITS, (number + 1) << SHARD_BITS, self.model))
         ids, vectors = [], []
-        while rows := cursor.fetchmany(1024):
-            ids += [row[0] for row in rows]
-            vectors.append(stacked([photos.checked(*row[1:]).vector for row in rows]))
+        with closing(sql.execute(query, (number << SHARD_BITS, (number + 1) << SHARD_BITS, self.model))) as cursor:
+            while rows := cursor.fetchmany(1024):
+                ids += [row[0] for row in rows]
+                vectors.append(stacked([photos.checked(*row[1:]).vector for row in rows]))
         return _Shard.of(np.array(ids), np.concatenate(vectors))
 
 

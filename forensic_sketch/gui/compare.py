@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QImage, QPixmap
-from PySide6.QtWidgets import QCheckBox, QComboBox, QListView, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QListWidgetItem, QWidget
 
 from forensic_sketch.cases.search import Candidate
 from forensic_sketch.errors import SketchError
@@ -14,25 +14,21 @@ from forensic_sketch.gui.canvas import CROP_FRAME, Canvas, Layer, Viewport, imag
 from forensic_sketch.gui.desk import Desk
 from forensic_sketch.gui.grid import thumbnail
 from forensic_sketch.gui.sketch_view import ShownSketch
-from forensic_sketch.gui.widgets import STRETCH, label, row, scrolling, slider, stack
+from forensic_sketch.gui.widgets import STRETCH, Tiles, label, row, scrolling, slider, stack
 from forensic_sketch.workspace import Workspace
 
 SIDE_BY_SIDE, WIPE, OVERLAY = MODES = ("Side by side", "Wipe", "Overlay")
 
 
-class PhotoStrip(QListWidget):
+class PhotoStrip(Tiles):
     """One person's photos."""
 
     def __init__(self, side: int) -> None:
         super().__init__()
         self.ids: list[int] = []
-        self.setViewMode(QListView.ViewMode.IconMode)
-        self.setMovement(QListView.Movement.Static)
-        self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setIconSize(QSize(side, side))
         self.setSpacing(1)
         self.setFixedHeight(side + 16)
-        self.setAcceptDrops(False)
 
     def display(self, thumbnails: dict[int, QImage]) -> None:
         self.ids = []
@@ -69,7 +65,7 @@ def full_size(workspace: Workspace, photo: int) -> tuple[Layer | None, str]:
 @dataclass(frozen=True)
 class _Photo:
     layer: Layer
-    maps: tuple[np.ndarray, np.ndarray]
+    maps: tuple[np.ndarray, np.ndarray] | None
     path: str
     source: str = "The stored crop is shown."
     is_original: bool = False
@@ -93,6 +89,7 @@ class Compare(QWidget):
         self.about.setAlignment(Qt.AlignmentFlag.AlignTop)
         about = scrolling(self.about)
         self.photos.itemSelectionChanged.connect(self._load_photo)
+        self.attention.toggled.connect(lambda shown: self._load_photo() if shown else None)
         for signal in (self.mode.currentIndexChanged, self.attention.toggled, self.amount.valueChanged):
             signal.connect(self.redraw)
         side = stack(
@@ -134,7 +131,7 @@ class Compare(QWidget):
         left, right = [self._sketch.in_crop] if self._sketch else [], [photo.layer] if photo else []
         if photo and left and mode != SIDE_BY_SIDE:
             right.append(replace(left[0], opacity=self.amount.value() / 100 if mode == OVERLAY else 1))
-        if photo and self.attention.isChecked():
+        if photo and photo.maps and self.attention.isChecked():
             for layers, attention in zip((left, right), photo.maps, strict=True):
                 layers.append(Layer.of_attention(attention, MATCHER_VIEW, 0.45))
         self.amount.setEnabled(mode != SIDE_BY_SIDE)
@@ -166,12 +163,13 @@ class Compare(QWidget):
         if not (self.photos.chosen and self._sketch):
             return
         photo, sketch, workspace = self.photos.chosen[0], self._sketch.sketch, self._desk.workspace
+        with_maps = self.attention.isChecked()
 
         def stored() -> _Photo:
             path = workspace.gallery.photo(photo).path
             return _Photo(
                 Layer.of(workspace.gallery.face(photo).image),
-                workspace.attention(sketch, photo),
+                workspace.attention(sketch, photo) if with_maps else None,
                 path.name if path else "",
             )
 

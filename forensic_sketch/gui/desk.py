@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtWidgets import QPushButton
 
 from forensic_sketch.gallery.people import Totals
 from forensic_sketch.gui.jobs import Jobs
+from forensic_sketch.gui.widgets import button
 from forensic_sketch.workspace import Workspace
 
 T = TypeVar("T")
@@ -48,6 +50,13 @@ class Desk(QObject):
                 done(result)
 
         self.jobs.start(work, finished, failed=failed, in_order=quick, title=title)
+
+    def import_button(self) -> QPushButton:
+        return button("Import a folder…", lambda: self.import_wanted.emit([]))
+
+    def offers(self) -> list[QPushButton]:
+        """The ways out of an empty gallery."""
+        return [self.import_button(), button("Try the demo", self.demo_wanted.emit)]
 
     def refresh(self) -> None:
         self._must_look_again = self._is_looking

@@ -57,14 +57,10 @@ class GalleryTab(QWidget):
         self.tabs.addTab(self.people, "People")
         self.tabs.addTab(self.skipped, "Skipped files")
         advice = "Drop a folder of photos here to import it. The files are only read, never changed."
-        offers = (
-            button("Import a folder…", lambda: desk.import_wanted.emit([])),
-            button("Try the demo", desk.demo_wanted.emit),
-        )
-        self._pages.addWidget(Notice("The gallery is empty", advice, *offers))
+        self._pages.addWidget(Notice("The gallery is empty", advice, *desk.offers()))
         self._pages.addWidget(self.tabs)
         tools = row(
-            button("Import a folder…", lambda: desk.import_wanted.emit([])),
+            desk.import_button(),
             button("Add metadata…", lambda: choose_file(self, "Choose the metadata", TABLES, self.add_metadata)),
             STRETCH,
         )

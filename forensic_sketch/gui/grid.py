@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
-from PySide6.QtWidgets import QListView, QListWidget, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from forensic_sketch.cases.search import Candidate, Verdict
 from forensic_sketch.gui import theme
-from forensic_sketch.gui.widgets import tooltip
+from forensic_sketch.gui.widgets import Tiles, tooltip
 
 _WIDTH, _HEIGHT = 108, 118
 _FACE = QRect(40, 24, 176, 192)  # the part of the stored crop that a thumbnail shows
@@ -18,19 +18,15 @@ def thumbnail(crop: QImage) -> QImage:
     return crop.copy(_FACE)
 
 
-class CandidateGrid(QListWidget):
+class CandidateGrid(Tiles):
     def __init__(self) -> None:
         super().__init__()
         self.candidates: Sequence[Candidate] = ()
         self.thumbnails: dict[int, QImage] = {}
         self.blind = False
-        self.setViewMode(QListView.ViewMode.IconMode)
-        self.setMovement(QListView.Movement.Static)
-        self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setUniformItemSizes(True)
         self.setItemDelegate(_Tile(self))
-        self.setAcceptDrops(False)
         self.setMinimumHeight(_HEIGHT + 2 * self.fontMetrics().height() + 16)
 
     @property

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QCoreApplication, QEvent, QItemSelectionModel, Qt, Signal
 from PySide6.QtGui import QImage, QKeySequence, QShortcut
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QPushButton, QStackedWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QStackedWidget, QWidget
 
 from forensic_sketch.cases.search import Candidate, Search, Verdict
 from forensic_sketch.gui.compare import thumbnails
@@ -52,10 +52,7 @@ class Review(QWidget):
                 grow=self.grid,
             )
         )
-        self._offers: list[QPushButton] = [
-            button("Import a folder…", lambda: desk.import_wanted.emit([])),
-            button("Try the demo", desk.demo_wanted.emit),
-        ]
+        self._offers = desk.offers()
         self.empty, self._pages = Notice("", "", *self._offers), QStackedWidget()
         self._pages.addWidget(self.empty)
         self._pages.addWidget(self._results)

@@ -49,8 +49,7 @@ class SearchTab(QWidget):
             "Drop a sketch here",
             "",
             button("Open a sketch…", self.browse),
-            button("Import a folder…", lambda: desk.import_wanted.emit([])),
-            button("Try the demo", desk.demo_wanted.emit),
+            *desk.offers(),
         )
         self._pages = QStackedWidget()
         self._pages.addWidget(self.empty)

@@ -15,6 +15,8 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QLineEdit,
+    QListView,
+    QListWidget,
     QPushButton,
     QScrollArea,
     QSlider,
@@ -171,6 +173,17 @@ class Banner(QFrame):
 
     def warn(self, text: str) -> None:
         self.tell(text, "#ffd9cf")
+
+
+class Tiles(QListWidget):
+    """Pictures in rows, which stay in their order and leave drops to the window."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setViewMode(QListView.ViewMode.IconMode)
+        self.setMovement(QListView.Movement.Static)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setAcceptDrops(False)
 
 
 class Table(QTableWidget):
