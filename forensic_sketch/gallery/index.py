@@ -21,7 +21,6 @@ from forensic_sketch.progress import Job, Stopwatch
 
 CODED_FROM = 16_384
 SCANNED_FROM = 0.07  # the share of photos that pass the filters. Fewer are quicker all scored.
-_MARGIN = 3  # how many times more photos the scan gives, since it knows their order only roughly
 _SINGLE_QUERY_SCAN = 15  # FAISS's kernel for one query, which is twice as quick as its default
 
 
@@ -117,10 +116,13 @@ class Index:
         if not shards:
             return np.empty(0, int)
         passing, size = [shard.passing(allowed) for shard in shards], sum(len(shard.ids) for shard in shards)
-        if allowed is not None and np.count_nonzero(allowed) < SCANNED_FROM * size:
+        eligible = size if allowed is None else np.count_nonzero(allowed)
+        if allowed is not None and eligible < max(1, SCANNED_FROM * size):
             found = [np.flatnonzero(mask) for mask in passing if mask is not None]
         else:
-            found = _scanned(shards, passing, vector, min(_MARGIN * count, size))
+            # The scan knows the order only roughly, so it gives more: 3 times in 100,000 photos, and 4 in a million.
+            margin = max(3, np.log10(eligible) - 2)
+            found = _scanned(shards, passing, vector, min(round(margin * count), size))
         scores = np.concatenate([shard.scores(vector, places) for shard, places in zip(shards, found, strict=True)])
         ids = np.concatenate([shard.ids[places] for shard, places in zip(shards, found, strict=True)])
         best = np.flatnonzero(scores >= _cut(scores, count))
