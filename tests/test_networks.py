@@ -67,7 +67,7 @@ def test_a_shipped_graph_computes_what_its_torch_network_does(kind):
 def test_every_detail_learns_from_the_patch_loss():
     network = MatcherNetwork(details=64)
     sum(patch_loss(*maps.chunk(2)) for maps in network.stages(*inputs("matcher", 6))[1]).backward()
-    learners = (network.details, network.trunk.layer1, network.trunk.layer2)
+    learners = (network.details.heads, network.trunk.layer1, network.trunk.layer2)
     assert all(weight.grad.abs().sum() > 0 for part in learners for weight in part.parameters())
 
 

@@ -19,7 +19,6 @@ from forensic_sketch.gallery.location import refuse_network
 from forensic_sketch.gallery.pages import Pages
 from forensic_sketch.gallery.values import folded
 
-FILE = DATABASE
 # With `among`, a list of any length as one parameter.
 IN = "IN (SELECT value FROM json_each(?))"
 _APPLICATION_ID = 0x46534B54

@@ -1,12 +1,11 @@
 """The original sketch beside a candidate's photos, registered by their landmarks."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QImage, QPixmap
-from PySide6.QtWidgets import QCheckBox, QComboBox, QListView, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QListWidgetItem, QWidget
 
 from forensic_sketch.cases.search import Candidate
 from forensic_sketch.errors import SketchError
@@ -15,25 +14,21 @@ from forensic_sketch.gui.canvas import CROP_FRAME, Canvas, Layer, Viewport, imag
 from forensic_sketch.gui.desk import Desk
 from forensic_sketch.gui.grid import thumbnail
 from forensic_sketch.gui.sketch_view import ShownSketch
-from forensic_sketch.gui.widgets import STRETCH, label, row, scrolling, slider, stack
+from forensic_sketch.gui.widgets import STRETCH, Tiles, label, row, scrolling, slider, stack
 from forensic_sketch.workspace import Workspace
 
 SIDE_BY_SIDE, WIPE, OVERLAY = MODES = ("Side by side", "Wipe", "Overlay")
 
 
-class PhotoStrip(QListWidget):
+class PhotoStrip(Tiles):
     """One person's photos."""
 
     def __init__(self, side: int) -> None:
         super().__init__()
         self.ids: list[int] = []
-        self.setViewMode(QListView.ViewMode.IconMode)
-        self.setMovement(QListView.Movement.Static)
-        self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setIconSize(QSize(side, side))
         self.setSpacing(1)
         self.setFixedHeight(side + 16)
-        self.setAcceptDrops(False)
 
     def display(self, thumbnails: dict[int, QImage]) -> None:
         self.ids = []
@@ -70,6 +65,7 @@ def full_size(workspace: Workspace, photo: int) -> tuple[Layer | None, str]:
 @dataclass(frozen=True)
 class _Photo:
     layer: Layer
+    maps: tuple[np.ndarray, np.ndarray] | None
     path: str
     source: str = "The stored crop is shown."
     is_original: bool = False
@@ -82,7 +78,6 @@ class Compare(QWidget):
         self._sketch: ShownSketch | None = None
         self._candidate: Candidate | None = None
         self.photo: _Photo | None = None
-        self._maps: tuple[np.ndarray, ...] = ()
         self._facts: list[str] = []
         self.blind = False
         self.left, self.right = Canvas(linked), Canvas(linked)
@@ -94,8 +89,8 @@ class Compare(QWidget):
         self.about.setAlignment(Qt.AlignmentFlag.AlignTop)
         about = scrolling(self.about)
         self.photos.itemSelectionChanged.connect(self._load_photo)
-        self.attention.toggled.connect(self._load_maps)
-        for signal in (self.mode.currentIndexChanged, self.amount.valueChanged):
+        self.attention.toggled.connect(lambda shown: self._load_photo() if shown else None)
+        for signal in (self.mode.currentIndexChanged, self.attention.toggled, self.amount.valueChanged):
             signal.connect(self.redraw)
         side = stack(
             self.title,
@@ -114,7 +109,7 @@ class Compare(QWidget):
         self.display(None, None)
 
     def display(self, sketch: ShownSketch | None, candidate: Candidate | None) -> None:
-        self._desk.jobs.drop("person", "photo", "maps")
+        self._desk.jobs.drop("person", "photo")
         if sketch is not self._sketch:
             self.left.viewport.move()
         self._sketch, self._candidate, self.photo, self._facts = sketch, candidate, None, []
@@ -136,8 +131,8 @@ class Compare(QWidget):
         left, right = [self._sketch.in_crop] if self._sketch else [], [photo.layer] if photo else []
         if photo and left and mode != SIDE_BY_SIDE:
             right.append(replace(left[0], opacity=self.amount.value() / 100 if mode == OVERLAY else 1))
-        if photo:
-            for layers, attention in zip((left, right), self._maps, strict=False):
+        if photo and photo.maps and self.attention.isChecked():
+            for layers, attention in zip((left, right), photo.maps, strict=True):
                 layers.append(Layer.of_attention(attention, MATCHER_VIEW, 0.45))
         self.amount.setEnabled(mode != SIDE_BY_SIDE)
         self.right.wipe = self.amount.value() / 100 if mode == WIPE else None
@@ -163,34 +158,27 @@ class Compare(QWidget):
         self.photos.display(loaded[1])
         self.photos.setCurrentRow(0)
 
-    def _load_maps(self) -> None:
-        def show(maps: tuple[np.ndarray, ...]) -> None:
-            self._maps = maps
-            self.redraw()
-
-        self._desk.jobs.drop("maps")
-        show(())
-        if self.attention.isChecked() and self.photos.chosen and self._sketch:
-            attention = partial(self._desk.workspace.attention, self._sketch.sketch, self.photos.chosen[0])
-            self._desk.jobs.start(attention, show, "maps")
-
     def _load_photo(self) -> None:
         """The stored crop first, since a share that is offline can take long to say so."""
         if not (self.photos.chosen and self._sketch):
             return
-        photo, workspace = self.photos.chosen[0], self._desk.workspace
+        photo, sketch, workspace = self.photos.chosen[0], self._sketch.sketch, self._desk.workspace
+        with_maps = self.attention.isChecked()
 
         def stored() -> _Photo:
             path = workspace.gallery.photo(photo).path
-            return _Photo(Layer.of(workspace.gallery.face(photo).image), path.name if path else "")
+            return _Photo(
+                Layer.of(workspace.gallery.face(photo).image),
+                workspace.attention(sketch, photo) if with_maps else None,
+                path.name if path else "",
+            )
 
         def show(shown: _Photo) -> None:
             self.photo = shown
             self.redraw()
 
         def then_the_source(shown: _Photo) -> None:
-            self.photo = shown
-            self._load_maps()
+            show(shown)
             self._desk.jobs.start(
                 lambda: full_size(workspace, photo),
                 lambda full: show(

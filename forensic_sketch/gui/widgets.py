@@ -15,6 +15,8 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QLineEdit,
+    QListView,
+    QListWidget,
     QPushButton,
     QScrollArea,
     QSlider,
@@ -164,12 +166,24 @@ class Banner(QFrame):
         self.setLayout(self.parts)
 
     def tell(self, text: str, colour: str = "#d7e9f9") -> None:
-        self.setStyleSheet(f"#banner {{ background: {colour} }} QLabel {{ color: #1b1b1b }}")
+        if text:  # A new style sheet costs a layout.
+            self.setStyleSheet(f"#banner {{ background: {colour} }} QLabel {{ color: #1b1b1b }}")
         self.text.setText(text)
         self.setVisible(bool(text))
 
     def warn(self, text: str) -> None:
         self.tell(text, "#ffd9cf")
+
+
+class Tiles(QListWidget):
+    """Pictures in rows, which stay in their order and leave drops to the window."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setViewMode(QListView.ViewMode.IconMode)
+        self.setMovement(QListView.Movement.Static)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setAcceptDrops(False)
 
 
 class Table(QTableWidget):

@@ -73,8 +73,6 @@ def chi_square(first: torch.Tensor, second: torch.Tensor) -> torch.Tensor:
 class MatcherNetwork(nn.Module):
     """With `details`, that many numbers follow Fan's in a vector, and the image must be 96x112."""
 
-    shares: torch.Tensor
-
     def __init__(
         self,
         trunk: str = "resnet18",
@@ -97,9 +95,7 @@ class MatcherNetwork(nn.Module):
         self.dropout = nn.Dropout(0.15)
         self.project = nn.Linear(2 * channels * sum(n * n for n in levels), dimensions)
         self.whitening = Whitening(dimensions, dimensions)
-        self.details = Details((64, 128), details) if details else None
-        if self.details:
-            self.register_buffer("shares", torch.zeros(1 + len(self.details.whitenings)).softmax(0))
+        self.details = Details((64, 128), dimensions, details) if details else None
 
     def stages(self, images: torch.Tensor) -> tuple[torch.Tensor, list[torch.Tensor]]:
         """The shared trunk on (n, views, h, w): the first view's third stage, and each view's maps of details."""
@@ -126,8 +122,10 @@ class MatcherNetwork(nn.Module):
         """Several views of one person's sketches: their features, and their one unguided vector (d,)."""
         features, maps = self.stages(sketches)
         vectors, _ = self.sketch_head(features, torch.ones_like(features[:, :1]))
-        parts = self._parts(vectors, [*maps, *shapes], is_sketch=True)
-        return features, self._joined([functional.normalize(part.sum(0, keepdim=True)) for part in parts])[0]
+        if not self.details:
+            return features, functional.normalize(vectors.sum(0), dim=0)
+        total = self.details.joined(vectors, [*maps, *shapes], is_sketch=True).sum(0, keepdim=True)
+        return features, self.details.penalised(functional.normalize(total), is_sketch=True)[0]
 
     def rerank(
         self, features: torch.Tensor, guides: torch.Tensor, photos: torch.Tensor
@@ -145,17 +143,9 @@ class MatcherNetwork(nn.Module):
         """Photos' whole vectors, and their attention maps."""
         features, maps = self.stages(photos)
         vectors, attention = self.photo_head(features)
-        return self._joined(self._parts(vectors, [*maps, *shapes], is_sketch=False)), attention
-
-    def _parts(self, vectors: torch.Tensor, details: list[torch.Tensor], is_sketch: bool) -> list[torch.Tensor]:
-        fitted = zip(self.details.whitenings if self.details else [], details, strict=True)
-        return [vectors, *(whitening(each.flatten(1).float(), is_sketch) for whitening, each in fitted)]
-
-    def _joined(self, parts: list[torch.Tensor]) -> torch.Tensor:
-        """Each part gives its share of the cosine between two joined vectors."""
-        if not self.details:
-            return parts[0]
-        return torch.cat([part * self.shares[number].sqrt() for number, part in enumerate(parts)], 1)
+        if self.details:
+            vectors = self.details.penalised(self.details.joined(vectors, [*maps, *shapes], False), is_sketch=False)
+        return vectors, attention
 
     def _head(
         self, features: torch.Tensor, spatial: nn.Module | None, seen: torch.Tensor, is_sketch: bool

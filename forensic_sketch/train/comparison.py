@@ -31,9 +31,8 @@ def with_whitening(model: ModelFolder, recogniser: ModelFolder, crops: Sequence[
     vectors = np.stack(
         list(ordered_map(lambda c: network.query([c.aligned()]) if c.is_sketch else network.embed(c.aligned()), crops))
     )
-    sketches, photos = vectors[np.array(validation.pairs(crops)).T]
     whitening = fitting.discriminant(vectors, crops, vectors.shape[1], shrinkage=1.0)
-    spread = fitting.spread(whitening(sketches, True), whitening(photos, False))
+    spread = fitting.spread(fitting.whitened(whitening, vectors, crops), crops)
     fitted = {
         name: np.ascontiguousarray(array, np.float32)
         for name, array in (vars(whitening) | {"spread": [spread]}).items()
