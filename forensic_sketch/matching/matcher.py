@@ -23,6 +23,8 @@ _MAP_SHAPE = (MATCHER_VIEW.height // 16, MATCHER_VIEW.width // 16)
 # The chi-square distance between unrelated vectors. Dividing by it gives the re-ranking a cosine's scale.
 _UNRELATED = 0.63
 _POOLED_SHARE = 0.5
+# Against the matcher's 1. A recogniser has seen only photos, so it knows less of a sketch.
+_RECOGNISER_WEIGHT = 0.6
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ class Matcher:
             fitted = safetensors.numpy.load(model.read(whitening_file(recogniser)))
             self._whitening = Whitening(fitted["centres"], fitted["matrix"])
             spreads = (spreads[0], float(fitted["spread"][0]))
-        self._own_share = 1 / (1 + spreads[0] / spreads[1])
+        self._own_share = 1 / (1 + _RECOGNISER_WEIGHT * spreads[0] / spreads[1])
 
     @cached_property
     def _photo(self) -> Forward:
