@@ -1,22 +1,26 @@
 """What keeps a large gallery quick must change no result, and leave nothing of a removed person."""
 
+import os
 import random
 import re
+import shutil
 import sqlite3
 import subprocess
 import sys
 import threading
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
 from samples import DEMO, listed, photo, sketch
 
 from forensic_sketch import Filters, SketchError, Workspace
-from forensic_sketch.gallery import database, describing, index, pages, people, photos, selection
+from forensic_sketch.gallery import connections, database, describing, index, pages, people, photos, selection
 from forensic_sketch.gallery.database import Database, column
 from forensic_sketch.gallery.formats import BLOCK_BITS, MIGRATIONS, SHARD_BITS
 from forensic_sketch.gallery.selection import Selector
+from forensic_sketch.imaging import walking
 
 
 def add_marked(sql, chance, numbers):
@@ -73,6 +77,23 @@ def test_a_wipe_clears_the_copies_that_secure_delete_leaves_and_nothing_else(tmp
     assert left_by_sqlite
 
 
+def test_a_wipe_is_finished_after_a_crash_brings_the_journal_back(tmp_path, monkeypatch):
+    monkeypatch.setattr(connections, "WAIT_SECONDS", 0)
+    chance, folder = random.Random(7), tmp_path / "crashed"
+    with closing(Database(tmp_path / "live")) as store:
+        with store.writing() as sql:
+            add_marked(sql, chance, range(1, 700))
+            delete(sql, gone := chance.sample(range(1, 700), 450))
+        with store.reading() as sql:  # It keeps the journal from being emptied.
+            column(sql, "SELECT 1 FROM people")
+            with pytest.raises(SketchError, match="busy"):
+                store.wipe()
+            shutil.copytree(store.folder, folder, ignore=shutil.ignore_patterns("*-shm"))
+    with closing(Database(folder)) as store:
+        store.wipe()
+    assert marks_in(folder) == set(range(1, 700)) - set(gone)
+
+
 def test_a_wipe_reads_few_of_the_crops(tmp_path, monkeypatch):
     with closing(Database(tmp_path)) as store:
         with store.writing() as sql:
@@ -106,6 +127,17 @@ def test_a_wipe_or_a_backup_drops_no_lock_of_the_same_process(workspace, tmp_pat
     visit = "import sqlite3, sys; sql = sqlite3.connect(sys.argv[1]); sql.execute('SELECT * FROM totals'); sql.close()"
     subprocess.run([sys.executable, "-c", visit, workspace._database.path], check=True)
     assert (workspace.folder / "workspace.sqlite-wal").exists()
+
+
+def test_a_backup_is_of_its_own_workspace_on_a_drive_that_numbers_no_files(tmp_path, monkeypatch):
+    stat = Path.stat
+    monkeypatch.setattr(Path, "stat", lambda *path, **how: os.stat_result(((s := stat(*path, **how))[0], 0, *s[2:])))
+    with Workspace(tmp_path / "a") as first, Workspace(tmp_path / "b") as second:
+        for workspace in (first, second):
+            workspace.cases.save(workspace.folder.name)
+            workspace.back_up(tmp_path / "backup.zip")
+    with Workspace.restore(tmp_path / "backup.zip", tmp_path / "restored") as restored:
+        assert [case.number for case in restored.cases.find()] == ["b"]
 
 
 def test_a_wipe_waits_for_an_older_reader_and_searches_go_on(workspace, tmp_path):
@@ -213,6 +245,11 @@ def test_a_file_that_is_named_and_also_in_a_named_folder_is_planned_once(empty):
     plan = empty.plan_import([photo(3), folder, photo(3), photo(5)])
     assert [source.path for source in plan.sources] == [photo(3), *sorted(set(folder.iterdir()) - {photo(3)})]
     assert plan.sources[-2:] == [plan.sources[-2], plan.sources[43]]
+
+
+def test_a_folder_that_is_sorted_in_parts_keeps_its_order(monkeypatch):
+    monkeypatch.setattr(walking, "_SORTED_AT_ONCE", 5)
+    assert list(walking.walk(DEMO / "gallery")) == sorted((DEMO / "gallery").iterdir())
 
 
 def test_adding_or_removing_a_person_builds_one_shard_again(empty, monkeypatch):

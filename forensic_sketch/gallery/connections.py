@@ -22,7 +22,7 @@ class _Users:
 
 
 _lock = threading.Lock()
-_users: dict[tuple[int, int], _Users] = {}  # by device and inode
+_users: dict[tuple[int, int | Path], _Users] = {}  # by device and inode, or path where a drive has no inodes
 
 
 class Connection(sqlite3.Connection):
@@ -31,7 +31,7 @@ class Connection(sqlite3.Connection):
         uri = f"{path.as_uri()}?mode=rw"
         super().__init__(uri, WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True)
         status = path.stat()
-        self._path, self._file = path, (status.st_dev, status.st_ino)
+        self._path, self._file = path, (status.st_dev, status.st_ino or path)
         with _lock:
             _users.setdefault(self._file, _Users()).connections += 1
             self._is_counted = True

@@ -43,7 +43,7 @@ class Database:
                 self._create()
             if not (os.access(self.path, os.W_OK) and os.access(self.folder, os.W_OK)):
                 raise self._read_only()
-            with closing(_connect(self.path)) as sql:
+            with closing(Connection(self.path)) as sql:
                 self._migrate(sql)
 
     @contextmanager
@@ -67,17 +67,19 @@ class Database:
         """Leave no byte of a deleted row in the file or its journal."""
         with self._settled() as sql, sql.plain_file() as file:
             pages = Pages(sql, file)
-            is_listed = not column(sql, "SELECT 1 FROM deletions WHERE number >= ?", MOST_DELETIONS)
+            is_listed = not column(sql, "SELECT 1 FROM deletions WHERE number IN (0, ?)", MOST_DELETIONS)
             for name, root in sql.execute("SELECT name, rootpage FROM sqlite_master WHERE rootpage").fetchall():
                 deleted = column(sql, "SELECT row FROM deletions WHERE tree = ?", name)
                 pages.clear_slack(root, deleted if is_listed and name in _APPENDED_TO else None)
             pages.sync()
             # Any commit makes other connections drop their cached pages, whose old slack they could write back.
-            sql.execute("INSERT INTO deletions (tree, row) VALUES ('', 0)")
             sql.execute("DELETE FROM deletions")
+            # Until the journal is empty, a crash would bring its slack back. Number 0 makes the next wipe read all.
+            (mark,) = column(sql, "INSERT INTO deletions VALUES (0, '', random()) RETURNING row")
         with self._connection() as sql:
             if sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 raise self._busy()
+            sql.execute("DELETE FROM deletions WHERE number = 0 AND row = ?", (mark,))
 
     @contextmanager
     def frozen(self) -> Iterator[tuple[Sql, Pages]]:
@@ -101,7 +103,7 @@ class Database:
                 return
             with replacing(self.path) as new:
                 new.touch(0o600)
-                with closing(_connect(new)) as sql:
+                with closing(Connection(new)) as sql:
                     sql.executescript(f"BEGIN; {MIGRATIONS[0]}; PRAGMA user_version = 1; COMMIT")
                     sql.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
 
@@ -123,7 +125,7 @@ class Database:
     def _settled(self) -> Iterator[Connection]:
         """The write lock, on a connection with no cached rows, once all of the journal is in the file."""
         deadline = time.monotonic() + WAIT_SECONDS
-        with self._explained(), closing(_connect(self.path)) as sql, sql:
+        with self._explained(), closing(Connection(self.path)) as sql, sql:
             sql.execute("BEGIN IMMEDIATE")
             while not self._catches_up():
                 sql.rollback()  # Behind a long reader, searches go on.
@@ -149,7 +151,7 @@ class Database:
             sql = None
             with suppress(IndexError):
                 sql = self._idle.pop()
-            sql = sql or _connect(self.path)
+            sql = sql or Connection(self.path)
             sql.set_progress_handler((lambda: self.is_abandoned) if abandonable else None, 20_000)
             try:
                 yield sql
@@ -190,10 +192,6 @@ class Database:
 
     def _damaged(self, cause: str) -> SketchError:
         return SketchError(f"{self.path} is damaged ({cause}). It was left as it is. Restore a backup.")
-
-
-def _connect(path: Path) -> Connection:
-    return Connection(path)
 
 
 def setting(sql: Sql, name: str) -> str | None:

@@ -1,7 +1,9 @@
 """The files under a folder, in a fixed order, without system litter."""
 
+import heapq
 import os
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from forensic_sketch.errors import SketchError
@@ -11,6 +13,7 @@ _LITTER = {
     "thumbs.db", "ehthumbs.db", "desktop.ini", ".ds_store", ".picasa.ini", ".directory", "__macosx", "@eadir",
     "$recycle.bin", "system volume information", ".trashes", ".spotlight-v100", ".fseventsd", ".thumbnails", ".git",
 }  # fmt: skip
+_SORTED_AT_ONCE = 10_000
 
 
 def printable(name: str | Path) -> str:
@@ -35,14 +38,19 @@ def walk(root: Path, seen: set[str] | None = None) -> Iterator[Path]:
     seen.add(real)
     try:
         with os.scandir(root) as listing:
-            entries = sorted(listing, key=lambda entry: (entry.is_symlink(), entry.name))
+            # One sort of a huge folder would hold the interpreter's lock for seconds.
+            runs = list(iter(lambda: sorted(islice(listing, _SORTED_AT_ONCE), key=_order), []))
     except OSError:
         yield root
         return
-    for entry in entries:
+    for entry in heapq.merge(*runs, key=_order):
         if entry.name.lower() in _LITTER or entry.name.startswith(("._", "~$", ".Trash-")):
             continue
         if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
             yield from walk(root / entry.name, seen)
         else:
             yield root / entry.name
+
+
+def _order(entry: os.DirEntry[str]) -> tuple[bool, str]:
+    return entry.is_symlink(), entry.name
