@@ -62,12 +62,10 @@ def hog_vectors(faces: Faces) -> np.ndarray:
 
 
 def ranks(scores: np.ndarray, sketches: Sequence[Item], photos: Sequence[Item], without_own_photo: bool) -> list[int]:
-    people, names = np.array([photo.person for photo in photos]), np.array([photo.name for photo in photos])
-    places = []
-    for sketch, row in zip(sketches, scores, strict=True):
-        row = np.where(without_own_photo & (names == sketch.name), -np.inf, row)
-        places.append(min(len(set(people[row >= row[people == sketch.person].max()])), MISSED))
-    return places
+    from forensic_sketch.train.validation import places  # It loads torch.
+
+    is_own = np.array([sketch.name for sketch in sketches])[:, None] == np.array([photo.name for photo in photos])
+    return places(np.where(without_own_photo & is_own, -np.inf, scores), sketches, photos).clip(max=MISSED).tolist()
 
 
 def resnet9() -> Callable[..., object]:

@@ -12,6 +12,7 @@ from forensic_sketch import evaluation
 from forensic_sketch.faces.alignment import align
 from forensic_sketch.gallery.pairing import read_pairs
 from forensic_sketch.parallel import WORKERS, ordered_map
+from forensic_sketch.synthesis.export import in_sketch_frame
 from forensic_sketch.synthesis.tones import TONES
 from forensic_sketch.toolkit import Choice, Toolkit
 
@@ -26,7 +27,7 @@ def identity(toolkit: Toolkit, folder: Path, tones: list[str]) -> list[float]:
     gallery = peers.sface_vectors([photo and photo.aligned for photo in real])
 
     def remade(sketch, tone):
-        pixels = evaluation.synthesized(toolkit, sketch, tone)
+        pixels = in_sketch_frame(toolkit.generator.synthesize(sketch.aligned, tone), sketch.page.size)
         return align(pixels, next(iter(toolkit.finder.find(pixels, True)), sketch.face))
 
     queries = [[sketch and sketch.aligned for sketch in opened]]

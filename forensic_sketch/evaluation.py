@@ -1,10 +1,9 @@
 """Accuracy on solved cases, and the fidelity of synthesis."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -18,11 +17,10 @@ from forensic_sketch.matching.accuracy import MISSED, Accuracy
 from forensic_sketch.parallel import ordered_map
 from forensic_sketch.progress import Watch, collected, finish
 from forensic_sketch.synthesis.export import in_sketch_frame
+from forensic_sketch.synthesis.fidelity import Fidelity
+from forensic_sketch.synthesis.generator import Synthesis
 from forensic_sketch.toolkit import Toolkit
-from forensic_sketch.trial import trial
-
-if TYPE_CHECKING:
-    from forensic_sketch.synthesis.fidelity import Fidelity
+from forensic_sketch.trial import Trial, trial
 
 
 @dataclass(frozen=True)
@@ -42,8 +40,8 @@ class SynthesisFigures:
     """`floor` is what the mean of the other photos scores. `accuracy` is of searching with the synthesized photos."""
 
     tone: str
-    fidelity: "Fidelity"
-    floor: "Fidelity"
+    fidelity: Fidelity
+    floor: Fidelity
     accuracy: Accuracy
 
 
@@ -78,6 +76,15 @@ class Evaluation:
         )
 
 
+@dataclass(frozen=True)
+class _Outcome:
+    """Of one sketch, and empty if it has no face. `compared` is its synthesis's fidelity, and the real photo."""
+
+    rank: int | None = None
+    rank_of_synthesis: int | None = None
+    compared: tuple[Fidelity, np.ndarray] | None = None
+
+
 def evaluate(toolkit: Toolkit, items: list[Item], protocol: Protocol, watch: Watch | None = None) -> Evaluation:
     columns, known = [field_name(name) for name in protocol.by], {name for item in items for name in item.facts}
     if missing := set(columns) - known:
@@ -95,38 +102,26 @@ def evaluate(toolkit: Toolkit, items: list[Item], protocol: Protocol, watch: Wat
         gallery.add_photos(protocol.mirror, watch)
         if protocol.distractors:
             gallery.add_distractors(protocol.distractors, watch)
-
-        def ranks(face_of: Callable[[Sketch], AlignedFace], task: str) -> list[int | None]:
-            def one(item: Item) -> int | None:
-                sketch = opened(toolkit, item)
-                return gallery.rank(item, face_of(sketch), protocol.without_own_photo) if sketch else None
-
-            return finish(collected(task, one, chosen), watch)
-
-        found = ranks(lambda sketch: sketch.aligned, "Searching")
-        groups = defaultdict(list)
-        for item, rank in zip(chosen, found, strict=True):
-            for column in columns:
-                groups[f"{column} = {item.facts.get(column) or 'unknown'}"].append((item, rank))
-        totals, left_out = gallery.totals(), sum(item.is_sketch for item in items) - len(chosen)
-        breakdown = {name: _accuracy(*zip(*group, strict=True)) for name, group in sorted(groups.items())}
-        result = Evaluation(
-            _accuracy(chosen, found),
-            totals.people,
-            totals.photos,
-            found.count(None),
-            left_out,
-            gallery.skipped,
-            breakdown,
-        )
-        if not protocol.synthesis:
-            return result
-        tone = protocol.tone or toolkit.generator.usual_tone
-        found = ranks(
-            lambda sketch: align(synthesized(toolkit, sketch, tone), sketch.face), "Searching with synthesized photos"
-        )
-    return replace(
-        result, synthesis=SynthesisFigures(tone, *_fidelity(toolkit, items, tone, watch), _accuracy(chosen, found))
+        outcomes = _outcomes(toolkit, gallery, items, chosen, protocol, watch)
+        totals = gallery.totals()
+    found, groups = [outcomes[item.path].rank for item in chosen], defaultdict(list)
+    for item, rank in zip(chosen, found, strict=True):
+        for column in columns:
+            groups[f"{column} = {item.facts.get(column) or 'unknown'}"].append((item, rank))
+    synthesis = None
+    if protocol.synthesis:
+        fidelities = _with_floor([outcome.compared for outcome in outcomes.values() if outcome.compared])
+        accuracy = _accuracy(chosen, [outcomes[item.path].rank_of_synthesis for item in chosen])
+        synthesis = SynthesisFigures(_tone(toolkit, protocol), *fidelities, accuracy)
+    return Evaluation(
+        _accuracy(chosen, found),
+        totals.people,
+        totals.photos,
+        found.count(None),
+        sum(item.is_sketch for item in items) - len(chosen),
+        gallery.skipped,
+        {name: _accuracy(*zip(*group, strict=True)) for name, group in sorted(groups.items())},
+        synthesis,
     )
 
 
@@ -137,32 +132,51 @@ def opened(toolkit: Toolkit, item: Item) -> Sketch | None:
         return None
 
 
-def synthesized(toolkit: Toolkit, sketch: Sketch, tone: str) -> np.ndarray:
-    return in_sketch_frame(toolkit.generator.synthesize(sketch.aligned, tone), sketch.page.size)
+def _outcomes(
+    toolkit: Toolkit, gallery: Trial, items: list[Item], chosen: list[Item], protocol: Protocol, watch: Watch | None
+) -> dict[Path, _Outcome]:
+    """The `chosen` sketches are searched with, and each that has its own photo is compared with it."""
+    searched = {item.path for item in chosen}
+    own = {item.name: item for item in items if protocol.synthesis and not item.is_sketch}
+
+    def rank(item: Item, face: AlignedFace) -> int | None:
+        return gallery.rank(item, face, protocol.without_own_photo) if item.path in searched else None
+
+    def outcome(item: Item) -> _Outcome:
+        if not (sketch := opened(toolkit, item)):
+            return _Outcome()
+        if not protocol.synthesis:
+            return _Outcome(rank(item, sketch.aligned))
+        made = toolkit.generator.synthesize(sketch.aligned, _tone(toolkit, protocol))
+        framed = in_sketch_frame(made, sketch.page.size)
+        photo = opened(toolkit, own[item.name]) if item.name in own else None
+        compared = _compared(made, framed, photo) if photo else None
+        return _Outcome(rank(item, sketch.aligned), rank(item, align(framed, sketch.face)), compared)
+
+    tried = [item for item in items if item.is_sketch and (item.path in searched or item.name in own)]
+    outcomes = finish(collected("Searching", outcome, tried), watch)
+    return {item.path: each for item, each in zip(tried, outcomes, strict=True)}
+
+
+def _tone(toolkit: Toolkit, protocol: Protocol) -> str:
+    return protocol.tone or toolkit.generator.usual_tone
 
 
 def _accuracy(items: Sequence[Item], ranks: Sequence[int | None]) -> Accuracy:
     return Accuracy.of([rank or MISSED for rank in ranks], [item.person for item in items])
 
 
-def _fidelity(toolkit: Toolkit, items: list[Item], tone: str, watch: Watch | None) -> tuple["Fidelity", "Fidelity"]:
+def _compared(made: Synthesis, framed: np.ndarray, photo: Sketch) -> tuple[Fidelity, np.ndarray]:
     """A pair of one size is compared as it lies, as the papers do. Any other is first aligned by its landmarks."""
-    from forensic_sketch.synthesis.fidelity import Fidelity
+    truth = photo.page.picture.pixels
+    if truth.shape == framed.shape and max(truth.shape) <= 512:
+        return Fidelity.of(framed, truth), truth
+    truth = made.view.cut(photo.aligned.image)
+    return Fidelity.of(made.photo, truth), truth
 
-    real = {item.name: item for item in items if not item.is_sketch}
 
-    def compare(item: Item) -> tuple[Fidelity, np.ndarray] | None:
-        sketch, photo = opened(toolkit, item), opened(toolkit, real[item.name])
-        if not sketch or not photo:
-            return None
-        made, truth = toolkit.generator.synthesize(sketch.aligned, tone), photo.page.picture.pixels
-        if truth.shape == sketch.page.picture.pixels.shape and max(truth.shape) <= 512:
-            return Fidelity.of(in_sketch_frame(made, sketch.page.size), truth), truth
-        truth = made.view.cut(photo.aligned.image)
-        return Fidelity.of(made.photo, truth), truth
-
-    drawn = [item for item in items if item.is_sketch and item.name in real]
-    if len(compared := list(filter(None, finish(collected("Comparing photos", compare, drawn), watch)))) < 2:
+def _with_floor(compared: list[tuple[Fidelity, np.ndarray]]) -> tuple[Fidelity, Fidelity]:
+    if len(compared) < 2:
         raise SketchError("Measuring synthesis needs at least two sketches that are named as their photos are.")
     size = compared[0][1].shape[1::-1]
     total = sum(cv2.resize(truth, size).astype(float) for _, truth in compared)
@@ -172,6 +186,5 @@ def _fidelity(toolkit: Toolkit, items: list[Item], tone: str, watch: Watch | Non
             cv2.resize((total - cv2.resize(truth, size)) / (len(compared) - 1), truth.shape[1::-1]), truth
         )
 
-    return Fidelity.mean([own for own, _ in compared]), Fidelity.mean(
-        list(ordered_map(floor, [t for _, t in compared]))
-    )
+    own, truths = zip(*compared, strict=True)
+    return Fidelity.mean(own), Fidelity.mean(list(ordered_map(floor, truths)))

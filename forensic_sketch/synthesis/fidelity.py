@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
 
 @dataclass(frozen=True)
@@ -16,6 +15,8 @@ class Fidelity:
 
     @classmethod
     def of(cls, made: np.ndarray, real: np.ndarray) -> "Fidelity":
+        from skimage.metrics import peak_signal_noise_ratio, structural_similarity  # It is slow to load.
+
         pair = (real.astype(np.float32), made.astype(np.float32))
         ssim = structural_similarity(
             *pair, data_range=255, channel_axis=2, gaussian_weights=True, use_sample_covariance=False
