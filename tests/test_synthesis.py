@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 from PIL import Image
-from samples import photo, sketch
+from samples import blank, photo, sketch
 
 from forensic_sketch import SketchError
 from forensic_sketch.faces.geometry import moved
@@ -61,3 +61,12 @@ def test_an_export_replaces_neither_the_sketch_nor_another_sketchs_photo(cli, tm
     assert (tmp_path / "demo-01.png").read_bytes() == sketch(1).read_bytes()
     cli("synthesize", sketch(1), photo(1), "--out", tmp_path / "out")
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["demo-01 (2).png", "demo-01.png"]
+
+
+def test_many_sketches_are_reported_in_their_order_with_the_one_that_fails(cli, empty, tmp_path):
+    given = [sketch(3), blank(tmp_path / "blank.png"), sketch(1), sketch(2)]
+    outcome = cli("synthesize", *given, "--out", tmp_path / "out", "--json")
+    assert outcome.status == 1 and [line["sketch"] for line in outcome.lines] == list(map(str, given))
+    assert "No face" in outcome.lines[1]["error"]
+    saved = np.asarray(Image.open(outcome.lines[2]["files"][0]))
+    assert (saved == export.captioned(empty.synthesize(sketch(1)))).all()

@@ -11,6 +11,7 @@ from typer import Argument, Option
 from forensic_sketch.cli.options import Folder, Json, Tone, opened
 from forensic_sketch.cli.output import emit, progress, say, show, table
 from forensic_sketch.errors import NoFaceError, SketchError
+from forensic_sketch.parallel import ordered_map
 
 if TYPE_CHECKING:
     from forensic_sketch.cases.search import Search
@@ -134,7 +135,7 @@ def synthesize(
     """Make a synthetic photo from each sketch."""
     from forensic_sketch.models.folder import ModelFolder
     from forensic_sketch.synthesis import export
-    from forensic_sketch.synthesis.generator import Generator
+    from forensic_sketch.synthesis.generator import Generator, Synthesis
 
     failed, stems = False, Counter[str]()
     with opened(folder) as workspace:
@@ -143,18 +144,27 @@ def synthesize(
         generator = generator.reversed() if reverse else generator
         if tone not in generator.tones:
             raise typer.BadParameter(f"Choose from: {', '.join(generator.tones)}.", param_hint="--tone")
-        for name in sketches:
+
+        def attempt(name: str) -> tuple[Synthesis, tuple[int, int], int] | SketchError:
+            """The sketch's own pixels are not kept, since many results may wait."""
             try:
-                sketch, stem = _open(toolkit, name), Path(name).stem
-                made = generator.synthesize(sketch.aligned, tone)
+                sketch = toolkit.open_sketch(name)
+                return generator.synthesize(sketch.aligned, tone), sketch.page.size, len(sketch.page.faces)
+            except SketchError as error:
+                return error
+
+        # Several at once, so that a GPU gets them in batches.
+        for name, outcome in zip(sketches, ordered_map(attempt, sketches), strict=True):
+            try:
+                if isinstance(outcome, SketchError):
+                    raise outcome
+                (made, size, faces), stem = outcome, Path(name).stem
+                _mention_others(name, faces)
                 stems[stem.casefold()] += 1
                 if (count := stems[stem.casefold()]) > 1:
                     stem = f"{stem} ({count})"
-                pictures = {
-                    out / f"{stem}.png": export.in_sketch_frame(made, sketch.page.size)
-                    if no_caption
-                    else export.captioned(made)
-                }
+                photo = export.in_sketch_frame(made, size) if no_caption else export.captioned(made)
+                pictures = {out / f"{stem}.png": photo}
                 if heatmap:
                     pictures[out / f"{stem}-heatmap.png"] = export.captioned_heatmap(made)
                 for path, pixels in pictures.items():
@@ -191,11 +201,16 @@ def print_search(name: str, search: "Search", as_json: bool) -> None:
     table(("Rank", "Score", "Person", "Photo", ""), rows)
 
 
-def _open(toolkit: "Toolkit", name: str, face: int | None = None, page: int | None = None) -> "Sketch":
+def _open(toolkit: "Toolkit", name: str, face: int | None, page: int | None) -> "Sketch":
     sketch = toolkit.open_sketch(name, (face or 1) - 1, page and page - 1)
-    if face is None and len(sketch.page.faces) > 1:
-        say(f"{name} has {len(sketch.page.faces)} faces. The main one was used.")
+    if face is None:
+        _mention_others(name, len(sketch.page.faces))
     return sketch
+
+
+def _mention_others(name: str, faces: int) -> None:
+    if faces > 1:
+        say(f"{name} has {faces} faces. The main one was used.")
 
 
 def _report(about: dict[str, Any], error: SketchError, as_json: bool) -> bool:
