@@ -173,3 +173,13 @@ def test_solved_cases_dropped_on_the_evaluate_tab_are_measured(analyst, solved):
     tab = analyst.window.tabs.go_to("Evaluate")
     analyst.drop(solved)
     assert tab.table.item(0, 2).text().startswith("100.0") and len(tab.plot.curves["All sketches"].yData) == 50
+
+
+def test_news_goes_when_the_tab_changes_and_a_warning_stays(analyst):
+    tabs = analyst.window.tabs
+    tabs.desk.said.emit("It was written.")
+    tabs.go_to("Cases")
+    assert analyst.message == ""
+    tabs.desk.jobs.failed.emit("It was not saved.")
+    tabs.go_to("Search")
+    assert analyst.message == "It was not saved."

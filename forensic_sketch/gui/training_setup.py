@@ -10,8 +10,6 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDoubleSpinBox,
     QFormLayout,
-    QListView,
-    QListWidget,
     QListWidgetItem,
     QSpinBox,
     QStackedWidget,
@@ -23,7 +21,7 @@ from forensic_sketch.faces.views import MATCHER_VIEW
 from forensic_sketch.gui.canvas import image_of
 from forensic_sketch.gui.desk import Desk
 from forensic_sketch.gui.dialogs import choose_folder
-from forensic_sketch.gui.widgets import STRETCH, Notice, Table, boxed, button, label, row, stack
+from forensic_sketch.gui.widgets import STRETCH, Notice, Table, Tiles, boxed, button, label, row, stack
 from forensic_sketch.imaging.walking import printable
 from forensic_sketch.models.device import device_label
 from forensic_sketch.train import dataset, recipes
@@ -78,10 +76,7 @@ class TrainingSetup(QWidget):
         side = boxed(stack(form, self.about, self.start, STRETCH))
         side.setFixedWidth(340)
 
-        self.pairs, self.unpaired, self.faceless = QListWidget(), Table("File"), Table("Problem")
-        self.pairs.setViewMode(QListView.ViewMode.IconMode)
-        self.pairs.setMovement(QListView.Movement.Static)
-        self.pairs.setResizeMode(QListView.ResizeMode.Adjust)
+        self.pairs, self.unpaired, self.faceless = Tiles(), Table("File"), Table("Problem")
         self.pairs.setIconSize(QSize(2 * MATCHER_VIEW.width, MATCHER_VIEW.height))
         self.pairs.setSpacing(4)
         self._tabs, self._pages = QTabWidget(), QStackedWidget()

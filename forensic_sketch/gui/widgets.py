@@ -27,6 +27,7 @@ from PySide6.QtWidgets import (
 )
 
 STRETCH = None
+_NEWS, _WARNING = "#d7e9f9", "#ffd9cf"
 Part = QWidget | QLayout | str | None
 
 
@@ -159,20 +160,25 @@ class Banner(QFrame):
         super().__init__()
         self.setObjectName("banner")
         self.hide()
-        self.text = label(wrap=True)
+        self.text, self._colour = label(wrap=True), _NEWS
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.parts = row(self.text, *[button("Close", self.hide)] if closable else [], grow=self.text)
         self.parts.setContentsMargins(10, 4, 4, 4)
         self.setLayout(self.parts)
 
-    def tell(self, text: str, colour: str = "#d7e9f9") -> None:
+    def tell(self, text: str, colour: str = _NEWS) -> None:
+        self._colour = colour
         if text:  # A new style sheet costs a layout.
             self.setStyleSheet(f"#banner {{ background: {colour} }} QLabel {{ color: #1b1b1b }}")
         self.text.setText(text)
         self.setVisible(bool(text))
 
     def warn(self, text: str) -> None:
-        self.tell(text, "#ffd9cf")
+        self.tell(text, _WARNING)
+
+    def drop_news(self) -> None:
+        if self._colour == _NEWS:
+            self.hide()
 
 
 class Tiles(QListWidget):

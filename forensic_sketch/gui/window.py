@@ -150,6 +150,7 @@ class Window(QMainWindow):
             self._demo_banner.hide()
         self.setWindowTitle(f"{'Demo' if is_demo else workspace.folder} - Forensic Sketch")
         self._listen(desk.jobs)
+        self.tabs.currentChanged.connect(lambda: self.banner.drop_news())
         desk.said.connect(self.banner.tell)
         desk.demo_wanted.connect(self.open_demo)
         desk.gallery_changed.connect(self._show_totals)
