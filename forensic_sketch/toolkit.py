@@ -48,7 +48,10 @@ class Toolkit:
         self.digests = {kind: folder.digest for kind, folder in self.folders.items()}
         if choice.finder == BUILT_IN:
             self.digests["landmarks"] = ModelFolder.shipped("landmarks").digest
-        self.matcher = Matcher(self.folders["matcher"], self.folders.get("recogniser"))
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(self.folders["matcher"], self.folders.get("recogniser"))
 
     @property
     def finder(self) -> Finder:

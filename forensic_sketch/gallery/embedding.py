@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from forensic_sketch.gallery import integrity, people, photos
-from forensic_sketch.gallery.database import Database, Sql, among, column
+from forensic_sketch.gallery.database import IN, Database, Sql, among, column
 from forensic_sketch.matching.matcher import Embedding, Matcher
 from forensic_sketch.parallel import ordered_map
 from forensic_sketch.progress import Job, Stopwatch, in_batches
@@ -42,4 +42,4 @@ def embed_missing(database: Database, matcher: Matcher) -> Job[None]:
 
 def keep_only(sql: Sql, models: list[str]) -> None:
     for table in ("vectors", "shards"):
-        sql.execute(f"DELETE FROM {table} WHERE model NOT IN (SELECT value FROM json_each(?))", (among(models),))
+        sql.execute(f"DELETE FROM {table} WHERE model NOT {IN}", (among(models),))

@@ -8,8 +8,8 @@ from pathlib import Path
 from forensic_sketch.errors import SketchError
 from forensic_sketch.gallery.sources import Source, attach_rows
 from forensic_sketch.gallery.table import read_table
-from forensic_sketch.gallery.values import DateOrder, folded
-from forensic_sketch.imaging.walking import printable, walk
+from forensic_sketch.gallery.values import folded
+from forensic_sketch.imaging.walking import walk
 
 # A folder with more sketches than this holds an artist's work or a year's, not one person.
 _MOST_SKETCHES_OF_A_PERSON = 20
@@ -27,7 +27,7 @@ class Item:
     facts: dict[str, str]
 
 
-def read_pairs(folder: str | Path, metadata: str | Path | None = None, dates: DateOrder | None = None) -> list[Item]:
+def read_pairs(folder: str | Path, metadata: str | Path | None = None) -> list[Item]:
     """A person is the metadata's `person`, or else a folder under both sides, or else the file's stem."""
     folder = Path(folder).absolute()
     if not folder.is_dir():
@@ -35,7 +35,7 @@ def read_pairs(folder: str | Path, metadata: str | Path | None = None, dates: Da
     inside = {path.name.lower(): path for path in folder.iterdir()}
     roots = [inside.get("sketch") or inside.get("sketches"), inside.get("photo") or inside.get("photos")]
     metadata = metadata or inside.get("metadata.csv") or inside.get("metadata.xlsx")
-    table = read_table(metadata, dates) if metadata else None
+    table = read_table(metadata) if metadata else None
     found = []
     for root, is_sketch in zip(roots, (True, False), strict=True):
         if root is None or not root.is_dir():
@@ -66,6 +66,4 @@ def unpaired(items: list[Item]) -> list[Item]:
 
 def _name(path: Path) -> str:
     """Without what marks the side, as in CUFS's `F2-005-01-sz1` for `f-005-01`."""
-    return "/".join(
-        [*(folded(printable(part)) for part in path.parts[:-1]), _SIDE_MARKS.sub("", folded(printable(path.stem)))]
-    )
+    return "/".join([*map(folded, path.parts[:-1]), _SIDE_MARKS.sub("", folded(path.stem))])

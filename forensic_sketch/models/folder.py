@@ -8,6 +8,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import safetensors.numpy
+
 from forensic_sketch.errors import SketchError
 from forensic_sketch.folders import RESOURCES
 
@@ -52,6 +55,10 @@ class ModelFolder:
         except (ValueError, KeyError, TypeError) as error:
             raise SketchError(f"The model in {self.path} is damaged: {RECORD} cannot be read.") from error
         return record
+
+    @cached_property
+    def weights(self) -> dict[str, np.ndarray]:
+        return safetensors.numpy.load(self.read(WEIGHTS))
 
     @property
     def kind(self) -> str:

@@ -117,11 +117,9 @@ def users(name: str) -> list[Path]:
 
 
 def note_user(name: str, workspace: Path) -> None:
-    if workspace in users(name):
-        return
-    known = sorted({str(workspace), *map(str, users(name))})
-    with replacing(_users_file(name)) as path:
-        path.write_text(json.dumps(known))
+    if workspace not in (known := users(name)):
+        with replacing(_users_file(name)) as path:
+            path.write_text(json.dumps(sorted(map(str, [workspace, *known]))))
 
 
 def remove(name: str) -> None:

@@ -2,9 +2,8 @@
 
 import numpy as np
 import onnxruntime
-import safetensors.numpy
 
-from forensic_sketch.models.folder import WEIGHTS, ModelFolder
+from forensic_sketch.models.folder import ModelFolder
 
 
 class Graph:
@@ -27,9 +26,8 @@ class Graph:
     @classmethod
     def of(cls, model: ModelFolder, name: str, threads: int = 1) -> "Graph":
         graph = model.read(f"{name}.onnx")
-        stored = safetensors.numpy.load(model.read(WEIGHTS))
         # A graph marks each weight that it lacks with a file name of this form.
-        used = {key: value.astype(np.float32) for key, value in stored.items() if f"<{key}>".encode() in graph}
+        used = {key: value.astype(np.float32) for key, value in model.weights.items() if f"<{key}>".encode() in graph}
         return cls(graph, used, threads)
 
     def __call__(self, *inputs: np.ndarray) -> list[np.ndarray]:
