@@ -13,8 +13,9 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any
 
+import cv2
 import numpy as np
-from PIL import Image, PngImagePlugin, UnidentifiedImageError
+from PIL import Image, PngImagePlugin, TiffImagePlugin, UnidentifiedImageError
 
 from forensic_sketch.errors import SketchError
 from forensic_sketch.imaging.upright import upright
@@ -94,10 +95,10 @@ class ImageFile:
             elif _PDF.match(self.data):
                 with self._pdf() as document:
                     count = len(document)
-            else:
-                image = _open(self.name, io.BytesIO(self.data))
-                # The further frames of other formats are previews, depth maps or animation.
-                count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+            elif self.data.startswith(tuple(TiffImagePlugin.PREFIXES)):
+                count = getattr(_open(self.name, io.BytesIO(self.data)), "n_frames", 1)
+            else:  # The further frames of other formats are previews, depth maps or animation.
+                count = 1
         if count > MAX_PAGES:
             raise SketchError(f"{self.name} has {count} pages, and the limit is {MAX_PAGES}.")
         return count
@@ -156,9 +157,11 @@ class ImageFile:
 
 
 def decode(data: bytes, mode: str = "RGB") -> np.ndarray:
-    """The pixels of an image that this product wrote itself."""
-    with _decoding("A stored image", data):
-        return np.asarray(Image.open(io.BytesIO(data), formats=_FORMATS).convert(mode))
+    """The pixels of an image that this product wrote itself, in 'RGB' or in grey ('L')."""
+    flags = cv2.IMREAD_GRAYSCALE if mode == "L" else cv2.IMREAD_COLOR_RGB
+    if not data or (pixels := cv2.imdecode(np.frombuffer(data, np.uint8), flags)) is None:
+        raise SketchError("A stored image is damaged or cut short.")
+    return pixels
 
 
 def _open(name: str, stream: IO[bytes], frame: int = 0) -> Image.Image:

@@ -3,14 +3,15 @@
 import io
 from collections.abc import Mapping
 
+import cv2
 import numpy as np
 from PIL import Image, PngImagePlugin
 
 
 def jpeg(pixels: np.ndarray, quality: int = 90) -> bytes:
-    stream = io.BytesIO()
-    Image.fromarray(pixels).save(stream, "JPEG", quality=quality)
-    return stream.getvalue()
+    return cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])[
+        1
+    ].tobytes()
 
 
 def png(pixels: np.ndarray, notes: Mapping[str, str] | None = None) -> bytes:

@@ -1,6 +1,7 @@
-"""A graph's residual stages in 8 bits, which run three times as fast on a CPU."""
+"""A matcher's residual stages and its maps' projections in 8 bits, which run three times as fast on a CPU."""
 
 import logging
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -9,6 +10,8 @@ import numpy as np
 import onnx
 import onnxruntime
 from onnxruntime import quantization
+
+_HEAVY = re.compile(r"/layer|/whitenings\.[0-3]/MatMul")
 
 
 class _Samples(quantization.CalibrationDataReader):
@@ -39,7 +42,7 @@ def quantised(model: onnx.ModelProto, samples: Sequence[np.ndarray]) -> onnx.Mod
                 # Weights of 7 bits cannot overflow the sums of a processor without VNNI.
                 reduce_range=True,
                 activation_type=quantization.QuantType.QUInt8,
-                nodes_to_quantize=[node.name for node in onnx.load(folded).graph.node if "/layer" in node.name],
+                nodes_to_quantize=[node.name for node in onnx.load(folded).graph.node if _HEAVY.search(node.name)],
             )
         finally:
             logging.disable(logging.NOTSET)
