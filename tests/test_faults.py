@@ -33,7 +33,7 @@ def act(workspace, job):
 
 def act_until_killed(folder, home, job, statement, delay, counted):
     """Die with no clean-up, `delay` seconds after that SQL statement starts."""
-    os.environ["FORENSIC_SKETCH_HOME"], progress.BATCH, connect = home, 2, database._connect
+    os.environ["FORENSIC_SKETCH_HOME"], progress.BATCH, connect = home, 2, database.Connection
 
     def trace(_):
         counted.value += 1
@@ -47,7 +47,7 @@ def act_until_killed(folder, home, job, statement, delay, counted):
 
     with Workspace(folder) as workspace:
         workspace._database._idle.clear()
-        database._connect = traced
+        database.Connection = traced
         act(workspace, job)
     if statement:
         os._exit(9)

@@ -167,7 +167,6 @@ class Review(QWidget):
             ask_text(self, "Conclude the review", question, "Record", record, search.conclusion)
 
     def _load_thumbnails(self, photos: list[int]) -> None:
-
         def show(loaded: dict[int, QImage]) -> None:
             self.grid.thumbnails |= loaded
             self.grid.viewport().update()
