@@ -4,13 +4,15 @@ import numpy as np
 import onnx
 import pytest
 from onnx import helper, numpy_helper
-from samples import photo, sketch
+from samples import photo, sketch, toy_recogniser
 
+from forensic_sketch import installing
 from forensic_sketch.faces.alignment import TEMPLATE
 from forensic_sketch.faces.geometry import MIRROR_ORDER
 from forensic_sketch.faces.warping import frontal
-from forensic_sketch.matching.matcher import Embedding
+from forensic_sketch.matching.matcher import Embedding, whitening_file
 from forensic_sketch.matching.vectors import unit
+from forensic_sketch.models import rewriting
 from forensic_sketch.models.rewriting import without_prelu
 from forensic_sketch.models.runtime import Graph
 from forensic_sketch.train.crops import Crop
@@ -60,3 +62,10 @@ def test_a_recogniser_computes_the_same_without_its_prelu():
     before = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]).SerializeToString()
     after, pixels = without_prelu(before), random.normal(size=(1, 16, 5, 5))
     assert b"PRelu" not in after and np.allclose(Graph(after)(pixels)[0], Graph(before)(pixels)[0], atol=1e-5)
+
+
+def test_a_whitening_is_found_again_however_the_recogniser_was_sped_up(tmp_path, monkeypatch):
+    plain = installing.install("plain", toy_recogniser(tmp_path / "drive"))
+    monkeypatch.setattr(rewriting, "without_prelu", lambda data: data + onnx.ModelProto(domain="x").SerializeToString())
+    quick = installing.install("quick", tmp_path / "drive")
+    assert quick.digest != plain.digest and plain.digest[:16] in whitening_file(quick)

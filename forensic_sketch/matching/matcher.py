@@ -48,8 +48,8 @@ def stacked(vectors: Sequence[bytes]) -> np.ndarray:
 
 
 def whitening_file(recogniser: ModelFolder) -> str:
-    """Where a trained matcher keeps the whitening that was fitted for this recogniser."""
-    return f"whitening-{recogniser.digest[:16]}.safetensors"
+    """Where a trained matcher keeps the whitening that was fitted for this recogniser, however its graph was sped up."""
+    return f"whitening-{recogniser.record.get('origin', recogniser.digest)[:16]}.safetensors"
 
 
 class Matcher:

@@ -39,7 +39,9 @@ def calibrate(model: ModelFolder, sketches: Sequence[AlignedFace], photos: Seque
     from forensic_sketch.models.rewriting import with_one_input, without_prelu
 
     try:
-        (model.path / RECOGNISER).write_bytes(without_prelu(with_one_input(model.read(RECOGNISER))))
+        (model.path / RECOGNISER).write_bytes(plain := with_one_input(model.read(RECOGNISER)))
+        origin = ModelFolder.seal(model.path, model.kind, model.record).digest
+        (model.path / RECOGNISER).write_bytes(without_prelu(plain))
         model = ModelFolder.seal(model.path, model.kind, model.record)
         trials = []
         for pixel_range in _PIXEL_RANGES:
@@ -54,4 +56,4 @@ def calibrate(model: ModelFolder, sketches: Sequence[AlignedFace], photos: Seque
     separation, spread, pixel_range = max(trials)
     if not separation > 0.5:
         raise SketchError("That recogniser cannot tell the demo faces apart, so it would only make searches worse.")
-    return {"pixel_range": pixel_range, "spread": spread}
+    return {"pixel_range": pixel_range, "spread": spread, "origin": origin}
