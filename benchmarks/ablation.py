@@ -51,9 +51,9 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     args = parser.parse_args()
     args.work.mkdir(exist_ok=True)
+    models = {name: trained(args.data, args.work / name, left_out) for name, left_out in VARIANTS.items()}
     print("| Attention | FS2K, own photo removed | re-ranked | CUHK, mirrored | re-ranked |\n|---|---|---|---|---|")
-    for name, left_out in VARIANTS.items():
-        model = trained(args.data, args.work / name, left_out)
+    for name, model in models.items():
         row = cells(model, args.data / "fs2k/test", False, True) + cells(model, args.data / "cuhk/test", True, False)
         print(f"| {name.capitalize()} | {' | '.join(row)} |", flush=True)
 
