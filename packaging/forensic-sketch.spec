@@ -18,6 +18,8 @@ metadata = [entry for name in installed_versions() for entry in copy_metadata(na
 
 analysis = Analysis(
     [PRODUCT / "__main__.py"],
+    # ONNX Runtime's quantiser puts this folder on the path, and imports from it.
+    pathex=[str(files("onnxruntime") / "transformers")],
     # The tabs and face-alignment's detector are imported by name.
     hiddenimports=[*collect_submodules("forensic_sketch"), "face_alignment.detection.sfd"],
     datas=collect_data_files("forensic_sketch") + metadata,
