@@ -9,6 +9,7 @@ import sys
 import time
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 import features
 import inputs
@@ -47,8 +48,11 @@ def importing(data: Path, models: Path, home: Path) -> None:
     columns: dict[str, dict[str, str]] = {"OpenCV": {}, "Built in": {}, "With `sface`": {}, "Unchanged": {}}
     for name, (size, count) in SIZES.items():
         folder = inputs.photos(data, home / name, size, count)
-        peer = opencv_peer.rate(models, home, sorted(folder.iterdir()))
-        (own, again), (fused, _) = (import_rates(folder, home / f"{name} {r}", r) for r in (BUILT_IN, "sface"))
+        turns = []
+        for turn in range(3):
+            ours = [import_rates(folder, home / f"{name} {each} {turn}", each) for each in (BUILT_IN, "sface")]
+            turns.append((opencv_peer.rate(models, home, sorted(folder.iterdir())), *ours[0], ours[1][0]))
+        peer, own, again, fused = map(median, zip(*turns, strict=True))
         cells = (f"{peer:.0f}", *(f"{r:.0f} ({r / peer:.2f}x)" for r in (own, fused)), f"{again / own:.0f}x the first")
         for column, cell in zip(columns.values(), cells, strict=True):
             column[name] = cell

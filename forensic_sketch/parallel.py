@@ -14,7 +14,7 @@ WORKERS = min(8, os.cpu_count() or 1)
 
 
 def ordered_map(function: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
-    pool = ThreadPoolExecutor(WORKERS)
+    pool = ThreadPoolExecutor(WORKERS + 1)  # The one more runs while another waits for that lock.
     pending: deque[Future[R]] = deque()
     try:
         for item in items:

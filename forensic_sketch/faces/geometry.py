@@ -4,6 +4,7 @@ Coordinates are pixels, with (0, 0) at the centre of the first pixel. Left and r
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +16,7 @@ LEFT_EYE = slice(36, 42)
 RIGHT_EYE = slice(42, 48)
 MOUTH = slice(48, 68)
 FEATURES = (LEFT_BROW, RIGHT_BROW, NOSE, LEFT_EYE, RIGHT_EYE, MOUTH)
+_CENTRES = np.stack([np.eye(68)[part].mean(0) for part in (LEFT_EYE, RIGHT_EYE, MOUTH)])
 
 # Which landmark each one becomes when the face is mirrored.
 MIRROR_ORDER = np.r_[
@@ -36,7 +38,7 @@ class Face:
         (left, top), (right, bottom) = self.points.min(0).tolist(), self.points.max(0).tolist()
         return left, top, right, bottom
 
-    @property
+    @cached_property
     def eye_distance(self) -> float:
         left, right, _ = eyes_and_mouth(self.points)
         return float(np.linalg.norm(right - left))
@@ -44,7 +46,7 @@ class Face:
 
 def eyes_and_mouth(points: np.ndarray) -> np.ndarray:
     """The centres of the left eye, the right eye and the mouth."""
-    return np.stack([points[part].mean(0) for part in (LEFT_EYE, RIGHT_EYE, MOUTH)])
+    return _CENTRES @ points
 
 
 def moved(points: np.ndarray, transform: np.ndarray) -> np.ndarray:
