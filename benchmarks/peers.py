@@ -11,14 +11,16 @@ import cv2
 import numpy as np
 from skimage.feature import hog
 
-from forensic_sketch import installing
+from forensic_sketch import folders, installing
 from forensic_sketch.faces.alignment import AlignedFace
 from forensic_sketch.faces.views import MATCHER_VIEW
 from forensic_sketch.gallery.pairing import Item
 from forensic_sketch.matching.accuracy import MISSED
 from forensic_sketch.matching.recogniser import Recogniser
 from forensic_sketch.matching.vectors import unit
-from forensic_sketch.models import library
+from forensic_sketch.models.folder import ModelFolder
+from forensic_sketch.models.packs import RECOGNISER
+from forensic_sketch.models.rewriting import with_one_input, without_prelu
 from forensic_sketch.parallel import ordered_map
 
 Faces = Sequence[AlignedFace | None]
@@ -36,6 +38,11 @@ def home_with_sface(peers: Path) -> Iterator[Path]:
     with TemporaryDirectory() as home:
         os.environ["FORENSIC_SKETCH_HOME"] = home
         installing.install("sface", peers)
+        (published := Path(home) / "published").mkdir()
+        (published / RECOGNISER).write_bytes(
+            without_prelu(with_one_input(next(peers.glob("*sface*.onnx")).read_bytes()))
+        )
+        ModelFolder.seal(published, "recogniser", {"pixel_range": (0, 255)})
         yield Path(home)
 
 
@@ -47,8 +54,8 @@ def _vectors(embed: Callable[[AlignedFace], np.ndarray], faces: Faces) -> np.nda
 
 
 def sface_vectors(faces: Faces) -> np.ndarray:
-    """As published: five-point alignment and one pass."""
-    return _vectors(Recogniser(library.installed("sface")).embed, faces)
+    """As published: in colour, with five-point alignment and one pass."""
+    return _vectors(Recogniser(ModelFolder(folders.home() / "published")).embed, faces)
 
 
 def hog_vectors(faces: Faces) -> np.ndarray:

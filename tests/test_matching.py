@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from forensic_sketch.faces.alignment import TEMPLATE
 from forensic_sketch.faces.geometry import MIRROR_ORDER
 from forensic_sketch.faces.warping import frontal
 from forensic_sketch.matching.matcher import Embedding, whitening_file
+from forensic_sketch.matching.recogniser import Recogniser
 from forensic_sketch.matching.vectors import unit
 from forensic_sketch.models import rewriting
 from forensic_sketch.models.rewriting import without_prelu
@@ -69,3 +71,12 @@ def test_a_whitening_is_found_again_however_the_recogniser_was_sped_up(tmp_path,
     monkeypatch.setattr(rewriting, "without_prelu", lambda data: data + onnx.ModelProto(domain="x").SerializeToString())
     quick = installing.install("quick", tmp_path / "drive")
     assert quick.digest != plain.digest and plain.digest[:16] in whitening_file(quick)
+
+
+def test_an_installed_recogniser_sees_no_colour(empty, tmp_path):
+    recogniser = Recogniser(installing.install("toy", toy_recogniser(tmp_path / "drive")))
+    face = empty.open_sketch(photo(1)).aligned
+    grey = (64 + face.image.mean(2, keepdims=True) / 2).repeat(3, 2)
+    tinted = grey + np.random.default_rng(0).normal(0, 20, (256, 1, 1)).clip(-60, 60) * (-0.114 / 0.299, 0, 1)
+    vectors = [recogniser.embed(replace(face, image=image.round().astype(np.uint8))) for image in (grey, tinted)]
+    assert vectors[0] @ vectors[1] > 0.9999

@@ -48,7 +48,7 @@ def stacked(vectors: Sequence[bytes]) -> np.ndarray:
 
 
 def whitening_file(recogniser: ModelFolder) -> str:
-    """Where a trained matcher keeps its whitening for this recogniser, however its graph was sped up."""
+    """Where a trained matcher keeps its whitening for this recogniser, however its graph was rewritten."""
     return f"whitening-{recogniser.record.get('origin', recogniser.digest)[:16]}.safetensors"
 
 

@@ -1,17 +1,19 @@
 """An ArcFace-style ONNX face recogniser, such as SFace, whose score is fused with the matcher's."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from forensic_sketch.errors import SketchError
 from forensic_sketch.faces.alignment import AlignedFace, warp
-from forensic_sketch.faces.geometry import eyes_and_mouth, fit_similarity
+from forensic_sketch.faces.geometry import eyes_and_mouth, fit_similarity, moved
 from forensic_sketch.matching.vectors import impostor_spread, unit
 from forensic_sketch.models.folder import ModelFolder
 from forensic_sketch.models.packs import RECOGNISER
 from forensic_sketch.models.runtime import Graph
+from forensic_sketch.synthesis.generator import Generator
 
 # ArcFace's places for the eyes, the tip of the nose and the corners of the mouth, in 112 by 112 pixels.
 _FIVE_POINTS = np.array([[38.29, 51.70], [73.53, 51.50], [56.03, 71.74], [41.55, 92.37], [70.73, 92.20]])
@@ -31,17 +33,30 @@ class Recogniser:
         return unit(self._graph(scaled)[0].ravel())
 
     def query(self, sketches: Sequence[AlignedFace]) -> np.ndarray:
-        return unit(np.sum([self.embed(face, mirrored) for face in sketches for mirrored in (False, True)], axis=0))
+        """Each sketch, and the mirror image of the photo synthesized from it, which is grey so that no tone counts."""
+        vectors = [self.embed(sketch) + self.embed(_as_photo(sketch), mirrored=True) for sketch in sketches]
+        return unit(np.sum(vectors, axis=0))
+
+
+@cache
+def _generator() -> Generator:
+    """Always the shipped one on the CPU, so that a score depends on neither a workspace's choice nor a GPU."""
+    return Generator(ModelFolder.shipped("generator"), use_gpu=False)
+
+
+def _as_photo(sketch: AlignedFace) -> AlignedFace:
+    made = _generator().synthesize(sketch)
+    return AlignedFace(made.photo, moved(sketch.points, made.view.transform), made.transform)
 
 
 def calibrate(model: ModelFolder, sketches: Sequence[AlignedFace], photos: Sequence[AlignedFace]) -> dict[str, Any]:
     """Find a new recogniser's pixel range and the spread of its scores. `photos` start with those of `sketches`."""
-    from forensic_sketch.models.rewriting import with_one_input, without_prelu
+    from forensic_sketch.models.rewriting import with_one_input, without_colour, without_prelu
 
     try:
         (model.path / RECOGNISER).write_bytes(plain := with_one_input(model.read(RECOGNISER)))
         origin = ModelFolder.seal(model.path, model.kind, model.record).digest
-        (model.path / RECOGNISER).write_bytes(without_prelu(plain))
+        (model.path / RECOGNISER).write_bytes(without_prelu(without_colour(plain)))
         model = ModelFolder.seal(model.path, model.kind, model.record)
         trials = []
         for pixel_range in _PIXEL_RANGES:

@@ -1,4 +1,4 @@
-"""Changes to an ONNX graph that leave what it computes alone, and let ONNX Runtime run it, or run it faster."""
+"""Changes to a recogniser's ONNX graph, made when it is installed."""
 
 import numpy as np
 import onnx
@@ -12,6 +12,18 @@ def with_one_input(data: bytes) -> bytes:
     image = next(entry for entry in model.graph.input if entry.name not in weights)
     for entry in [entry for entry in model.graph.input if entry.name != image.name]:
         model.graph.input.remove(entry)
+    return bytes(model.SerializeToString())
+
+
+def without_colour(data: bytes) -> bytes:
+    """The graph sees its RGB image in grey. A sketch has no colour, and lies nearer to a photo that has none."""
+    model = onnx.load_from_string(data)
+    graph, image = model.graph, model.graph.input[0].name
+    for node in graph.node:
+        node.input[:] = [f"{image}/grey" if name == image else name for name in node.input]
+    luma = np.tile(np.array([0.299, 0.587, 0.114], np.float32), 3).reshape(3, 3, 1, 1)
+    graph.initializer.append(numpy_helper.from_array(luma, f"{image}/luma"))
+    graph.node.insert(0, helper.make_node("Conv", [image, f"{image}/luma"], [f"{image}/grey"]))
     return bytes(model.SerializeToString())
 
 
