@@ -14,7 +14,8 @@ from forensic_sketch.faces.warping import frontal
 from forensic_sketch.matching.matcher import Embedding, whitening_file
 from forensic_sketch.matching.recogniser import Recogniser
 from forensic_sketch.matching.vectors import unit
-from forensic_sketch.models import rewriting
+from forensic_sketch.models.folder import ModelFolder
+from forensic_sketch.models.packs import RECOGNISER
 from forensic_sketch.models.rewriting import without_prelu
 from forensic_sketch.models.runtime import Graph
 from forensic_sketch.train.crops import Crop
@@ -66,11 +67,11 @@ def test_a_recogniser_computes_the_same_without_its_prelu():
     assert b"PRelu" not in after and np.allclose(Graph(after)(pixels)[0], Graph(before)(pixels)[0], atol=1e-5)
 
 
-def test_a_whitening_is_found_again_however_the_recogniser_was_sped_up(tmp_path, monkeypatch):
-    plain = installing.install("plain", toy_recogniser(tmp_path / "drive"))
-    monkeypatch.setattr(rewriting, "without_prelu", lambda data: data + onnx.ModelProto(domain="x").SerializeToString())
-    quick = installing.install("quick", tmp_path / "drive")
-    assert quick.digest != plain.digest and plain.digest[:16] in whitening_file(quick)
+def test_a_whitening_is_named_by_the_recogniser_as_published(tmp_path):
+    installed = installing.install("toy", toy_recogniser(tmp_path / "drive"))
+    published = (tmp_path / "drive" / "toy.onnx").rename(tmp_path / "drive" / RECOGNISER).parent
+    plain = ModelFolder.seal(published, "recogniser", {})
+    assert installed.digest != plain.digest and whitening_file(installed) == whitening_file(plain)
 
 
 def test_an_installed_recogniser_sees_no_colour(empty, tmp_path):
