@@ -120,8 +120,8 @@ class Index:
         if allowed is not None and eligible < max(1, SCANNED_FROM * size):
             found = [np.flatnonzero(mask) for mask in passing if mask is not None]
         else:
-            # The scan knows the order only roughly, so it gives more: 3 times in 100,000 photos, and 4 in a million.
-            margin = max(3, np.log10(eligible) - 2)
+            # The scan knows the order only roughly, so it gives more: 5 times in 100,000 photos, and 16 in a million.
+            margin = max(3, np.sqrt(eligible) / 64)
             found = _scanned(shards, passing, vector, min(round(margin * count), size))
         scores = np.concatenate([shard.scores(vector, places) for shard, places in zip(shards, found, strict=True)])
         ids = np.concatenate([shard.ids[places] for shard, places in zip(shards, found, strict=True)])

@@ -21,6 +21,9 @@ from forensic_sketch.errors import SketchError
 from forensic_sketch.imaging.upright import upright
 from forensic_sketch.imaging.walking import printable, refuse_database
 
+# Work is spread over the cores a picture at a time. OpenCV's own threads would only spin beside ours.
+cv2.setNumThreads(1)
+
 MAX_PIXELS = 200_000_000
 MAX_PAGES = 500
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
