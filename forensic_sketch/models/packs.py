@@ -47,7 +47,7 @@ PACKS = {
     "sface": Pack(
         "recogniser",
         "Apache-2.0",
-        "A face recogniser fused with the matcher. Finds other photos of a person far more often. Imports are slower.",
+        "A recogniser fused with the matcher. Finds other photos of a person more often. Imports take twice as long.",
         (
             Source(
                 "https://huggingface.co/opencv/face_recognition_sface/resolve/main/face_recognition_sface_2021dec.onnx",
