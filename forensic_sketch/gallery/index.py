@@ -59,9 +59,10 @@ class _Shard:
 
     def passing(self, allowed: np.ndarray | None) -> np.ndarray | None:
         """From a mask by photo id to one by place."""
-        if allowed is None or len(self._is_held) == len(self.ids):
-            return None if allowed is None else allowed[self._span]
-        return allowed[self._span][self._is_held]
+        if allowed is None:
+            return None
+        mask = allowed[self._span]
+        return mask if len(self._is_held) == len(self.ids) else mask[self._is_held]
 
     def scan(self, vector: np.ndarray, count: int, passing: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         """The rough scores and the places of the `count` best, best first."""

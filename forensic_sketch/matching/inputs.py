@@ -18,7 +18,11 @@ def matcher_inputs(grey: np.ndarray, points: np.ndarray, has_details: bool) -> l
     return [np.stack([whole, close[:, ::-1]])[None], (target - TEMPLATE).reshape(1, -1)]
 
 
+def batched(faces: list[list[np.ndarray]]) -> list[np.ndarray]:
+    return list(map(np.concatenate, zip(*faces, strict=True)))
+
+
 def with_mirrors(sketches: list[list[np.ndarray]]) -> list[np.ndarray]:
     """One batch of the sketches' inputs, then their mirror images'. A witness's left and right are unsure."""
-    pixels, *shapes = map(np.concatenate, zip(*sketches, strict=True))
+    pixels, *shapes = batched(sketches)
     return [np.concatenate([pixels, pixels[..., ::-1]]), *(np.concatenate([shape, shape]) for shape in shapes)]

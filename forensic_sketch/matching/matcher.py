@@ -106,8 +106,8 @@ class Matcher:
         """Final scores. Each depends on the query and that photo alone."""
         vectors = stacked([photo.vector for photo in photos])
         products = vectors.astype(float) * query.vector
-        starts = range(0, len(photos), 32)
-        chunks = list(ordered_map(lambda start: self._guided(query, photos[start : start + 32])[0], starts))
+        parts = (slice(start, start + 32) for start in range(0, len(photos), 32))
+        chunks = list(ordered_map(lambda part: self._guided(query, photos[part], vectors[part])[0], parts))
         weights = np.linalg.norm(query.vector[self._pyramid]) * np.linalg.norm(vectors[:, self._pyramid], axis=1)
         guided = weights * (1 - np.concatenate(chunks) / _UNRELATED)
         return products.sum(1) + self.guided_share * (guided - products[:, self._pyramid].sum(1))
@@ -126,10 +126,9 @@ class Matcher:
 
     def attention(self, query: Query, photo: Embedding) -> tuple[np.ndarray, np.ndarray]:
         """The first sketch's attention under this photo's guidance, and the photo's own, over `MATCHER_VIEW`."""
-        return self._guided(query, [photo])[1][0, 0], _maps([photo])[0, 0]
+        return self._guided(query, [photo], stacked([photo.vector]))[1][0, 0], _maps([photo])[0, 0]
 
-    def _guided(self, query: Query, photos: Sequence[Embedding]) -> list[np.ndarray]:
-        vectors = stacked([photo.vector for photo in photos])
+    def _guided(self, query: Query, photos: Sequence[Embedding], vectors: np.ndarray) -> list[np.ndarray]:
         return self._rerank(query.features, _maps(photos), vectors[:, self._pyramid])
 
     def _inputs(self, face: AlignedFace) -> list[np.ndarray]:

@@ -12,9 +12,9 @@ from forensic_sketch.networks.matcher import MatcherNetwork
 from forensic_sketch.train import validation
 from forensic_sketch.train.crops import Crop, drawn_pairs
 
-# Of the four maps of details, and of the landmarks, which artists place least surely. The pyramid's vector has 1.
+# Of the four maps of details, and of the landmarks, which artists place least surely.
 _WEIGHTS = (1.0, 1.0, 1.0, 1.0, 0.7)
-_DETAILS_WEIGHT = 3.5
+_DETAILS_WEIGHT = 3.5  # of all those together, against the pyramid's 1
 
 
 def discriminant(vectors: np.ndarray, crops: Sequence[Crop], outputs: int, shrinkage: float) -> Whitening:

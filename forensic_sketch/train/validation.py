@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from forensic_sketch.matching.inputs import matcher_inputs, with_mirrors
+from forensic_sketch.matching.inputs import batched, matcher_inputs, with_mirrors
 from forensic_sketch.networks.matcher import MatcherNetwork
 from forensic_sketch.train.crops import Crop, drawn_pairs
 from forensic_sketch.train.optimiser import mixed_precision
@@ -14,7 +14,7 @@ from forensic_sketch.train.optimiser import mixed_precision
 def inputs(network: MatcherNetwork, crops: Sequence[Crop], mirrors: bool = False) -> list[torch.Tensor]:
     """One batch for the network. With `mirrors`, its second half is the mirror image of its first."""
     each = [matcher_inputs(crop.grey(), crop.points, bool(network.details)) for crop in crops]
-    batch = with_mirrors(each) if mirrors else map(np.concatenate, zip(*each, strict=True))
+    batch = with_mirrors(each) if mirrors else batched(each)
     return [torch.from_numpy(array).to(network.project.weight) for array in batch]
 
 
