@@ -48,6 +48,8 @@ class Toolkit:
         self.digests = {kind: folder.digest for kind, folder in self.folders.items()}
         if choice.finder == BUILT_IN:
             self.digests["landmarks"] = ModelFolder.shipped("landmarks").digest
+        if "recogniser" in self.folders and choice.generator != BUILT_IN:
+            self.digests["recogniser's generator"] = ModelFolder.shipped("generator").digest
 
     @cached_property
     def matcher(self) -> Matcher:

@@ -90,6 +90,18 @@ def test_embedding_again_gives_the_vectors_that_an_import_would(workspace, tmp_p
         assert fresh.search(sketch(1)).candidates[0].score == dict(listed(workspace.search(sketch(1))))["Demo 12"]
 
 
+def test_a_search_records_the_generator_that_the_recogniser_saw(workspace, tmp_path):
+    shipped = ModelFolder.shipped("generator")
+    mine = shutil.copytree(shipped.path, tmp_path / "mine")
+    (mine / "note.txt").write_text("Another file makes another model.")
+    installing.install("mine", ModelFolder.seal(mine, "generator", shipped.record).path)
+    installing.install("toy", toy_recogniser(tmp_path / "toy"))
+    for name in ("mine", "toy"):
+        workspace.models.use(name)
+    models = workspace.search(sketch(1)).models
+    assert models["recogniser's generator"] == shipped.digest != models["generator"]
+
+
 def edit_record(folder, **changes):
     (folder / "model.json").write_text(json.dumps(json.loads((folder / "model.json").read_text()) | changes))
 
