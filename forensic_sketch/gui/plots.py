@@ -49,6 +49,12 @@ class Plot(QWidget):
         plot._view.setYRange(0, 100, padding=0.03)
         return plot
 
+    @classmethod
+    def of_validation(cls) -> "Plot":
+        plot = cls("On the validation people", "Step", dots=True)
+        plot._view.getViewBox().setLimits(yMin=0, yMax=103)
+        return plot
+
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
             self._recolour()

@@ -41,7 +41,7 @@ class RunState:
 class RunView(QTabWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.losses, self.validation = Plot("Losses", "Step"), Plot("On the validation people", "Step", dots=True)
+        self.losses, self.validation = Plot("Losses", "Step"), Plot.of_validation()
         self.samples = Canvas()
         self.verdict, self.figures = label(bold=True, wrap=True), Table("Model", "Figures on the validation people")
         self.figures.setFixedHeight(4 * self.figures.verticalHeader().defaultSectionSize())
