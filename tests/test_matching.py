@@ -19,7 +19,7 @@ from forensic_sketch.models.packs import RECOGNISER
 from forensic_sketch.models.rewriting import without_prelu
 from forensic_sketch.models.runtime import Graph
 from forensic_sketch.train.crops import Crop
-from forensic_sketch.train.fitting import discriminant
+from forensic_sketch.train.fitting import discriminant, spread
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -55,6 +55,13 @@ def test_the_fit_keeps_what_tells_people_apart_and_drops_what_artists_get_wrong(
     fitted = discriminant(np.vstack([sketches, photos]), crops, outputs=4, shrinkage=0)
     assert abs(fitted.matrix[4:]).max() < 0.1 * abs(fitted.matrix[:4]).max()
     assert (fitted(sketches, True) * fitted(photos, False)).sum(1).mean() > 0.9
+
+
+def test_the_spread_of_impostors_ignores_a_persons_other_photos():
+    random = np.random.default_rng(0)
+    vectors = unit(random.normal(size=(30, 400))).repeat(8, 0)
+    crops = [Crop(Path(), f"{n}-{k}", str(n), k < 4, TEMPLATE) for n in range(30) for k in range(8)]
+    assert spread(vectors, crops) == pytest.approx(400**-0.5, rel=0.2)
 
 
 def test_a_recogniser_computes_the_same_without_its_prelu():

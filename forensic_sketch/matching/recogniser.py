@@ -64,7 +64,7 @@ def calibrate(model: ModelFolder, sketches: Sequence[AlignedFace], photos: Seque
             scores = (
                 np.stack([recogniser.query([s]) for s in sketches]) @ np.stack(list(map(recogniser.embed, photos))).T
             )
-            spread = impostor_spread(scores)
+            spread = impostor_spread(scores, np.eye(len(sketches), len(photos), dtype=bool))
             trials.append(((scores.diagonal().mean() - scores.mean()) / (spread + 1e-6), spread, pixel_range))
     except Exception as error:
         raise SketchError("That ONNX file is not a recogniser that turns a 112x112 RGB face into a vector.") from error

@@ -9,9 +9,9 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-12)
 
 
-def impostor_spread(scores: np.ndarray) -> float:
-    """How much one sketch's scores vary over other people. Sketch i's own photo is column i."""
-    return float(np.nanstd(np.where(np.eye(len(scores), scores.shape[1]) > 0, np.nan, scores), axis=1).mean())
+def impostor_spread(scores: np.ndarray, is_own: np.ndarray) -> float:
+    """How much a sketch's row of scores varies over other people's photos."""
+    return float(scores.std(axis=1, where=~is_own).mean())
 
 
 @dataclass(frozen=True, eq=False)

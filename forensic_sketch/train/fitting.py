@@ -42,8 +42,9 @@ def discriminant(vectors: np.ndarray, crops: Sequence[Crop], outputs: int, shrin
 def spread(vectors: np.ndarray, crops: Sequence[Crop]) -> float:
     """Of impostors' scores, from the crops' finished vectors."""
     sides = np.array(validation.pairs(crops))
-    sketches, photos = vectors[sides[:: max(1, len(sides) // 1000)].T]
-    return impostor_spread(sketches @ photos.T)
+    sketches, photos = sides[:: max(1, len(sides) // 1000)].T
+    people = np.array([crops[photo].person for photo in photos])
+    return impostor_spread(vectors[sketches] @ vectors[photos].T, people[:, None] == people)
 
 
 def whitened(whitening: Whitening, vectors: np.ndarray, crops: Sequence[Crop]) -> np.ndarray:
