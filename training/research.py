@@ -1,12 +1,15 @@
 """The research sets and their teacher labels, as the scripts in this folder read them."""
 
 import argparse
+import csv
 import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+
+from forensic_sketch.train.crops import Crop
 
 RESOURCES = Path(__file__).parents[1] / "resources"
 TRAINING_SETS = ("cuhk/train", "fs2k/train", "lfw/train", "sfhq")
@@ -48,3 +51,11 @@ def held_out(person: str) -> bool:
     """Whether a person of the training sets is kept for validation. CUHK's all are: it is the unseen artist."""
     share = {"cuhk": 100, "fs2k": 15, "lfw": 12}.get(person.split("/")[0], 0)
     return int(hashlib.md5(person.encode()).hexdigest(), 16) % 100 < share
+
+
+def validation_people(crops: list[Crop]) -> dict[Crop, str]:
+    """FS2K's are model-labelled, as its test people are. Those labels score the matcher, and never train it."""
+    with (Path(__file__).parent / "validation-people.csv").open() as table:
+        named = {row["name"]: row["person"] for row in csv.DictReader(table)}
+    others = {crop: crop.person for crop in crops if not crop.name.startswith("fs2k") and held_out(crop.person)}
+    return others | {crop: named[crop.name] for crop in crops if crop.name in named}

@@ -1,10 +1,9 @@
 """Train one stage of the shipped matcher into `WORK/models`, and print its validation figures.
 
-The first stage needs the `resnet18` pack. Each later one starts from the stage before, which also groups FS2K by
-person for it. The last stage adds the validation people, and replaces the matcher in `resources/`.
+The first stage needs the `resnet18` pack. Each later one starts from the stage before. The first two leave the
+validation people out, and group FS2K by person for those that follow. The last replaces the matcher in `resources/`.
 """
 
-import csv
 import shutil
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -12,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from grouping import grouped
-from research import arguments, held_out
+from research import arguments, validation_people
 from runs import train
 
 from forensic_sketch.models import architectures
@@ -21,15 +20,8 @@ from forensic_sketch.networks.matcher import MatcherNetwork
 from forensic_sketch.train import fitting, recipes, tasks, validation
 from forensic_sketch.train.crops import Crop, read_index
 
-STAGES = ("first", "second", "third")
-
-
-def validation_people(crops: list[Crop]) -> dict[Crop, str]:
-    """FS2K's are model-labelled, as its test people are. Those labels score the matcher, and never train it."""
-    with (Path(__file__).parent / "validation-people.csv").open() as table:
-        named = {row["name"]: row["person"] for row in csv.DictReader(table)}
-    others = {crop: crop.person for crop in crops if not crop.name.startswith("fs2k") and held_out(crop.person)}
-    return others | {crop: named[crop.name] for crop in crops if crop.name in named}
+STAGES = ("first", "second", "third", "fourth")
+VALIDATED = 2
 
 
 def report(network: MatcherNetwork, crops: list[Crop]) -> None:
@@ -52,11 +44,13 @@ def main() -> None:
     recipe = recipes.load("matcher", Path(__file__).parent / "recipes" / f"matcher-{args.stage}.toml")
     # SFHQ stays out, because the demo gallery is made from it.
     crops = [crop for crop in read_index(args.work / "crops") if not crop.name.startswith("sfhq")]
-    is_last, unseen = args.stage == STAGES[-1], validation_people(crops)
-    crops = [crop for crop in crops if is_last or crop not in unseen]
-    start = ModelFolder(args.work / "models" / f"matcher-{STAGES[number - 1]}") if number else None
+    unseen = validation_people(crops)
+    crops = [crop for crop in crops if number >= VALIDATED or crop not in unseen]
+    paths = [*(args.work / "models" / f"matcher-{stage}" for stage in STAGES[:-1]), ModelFolder.shipped("matcher").path]
+    start = ModelFolder(paths[number - 1]) if number else None
     if start:
-        crops = grouped(architectures.load(start), crops, [crop for crop in unseen if crop.name.startswith("lfw")])
+        judge = architectures.load(ModelFolder(paths[min(number, VALIDATED) - 1]))
+        crops = grouped(judge, crops, [crop for crop in unseen if crop.name.startswith("lfw")])
     # A person is drawn as often as they have sketches. CUHK has few people, so its artist would hardly count.
     repeated = [crop for crop in crops if crop.is_sketch and crop.name.startswith("cuhk")] * 3
     task = tasks.build(recipe, start, crops + repeated, number, torch.device("cpu"))
@@ -70,10 +64,9 @@ def main() -> None:
         "seed": number,
         "spread": fitting.fit(network, crops + repeated),
     }
-    path = ModelFolder.shipped("matcher").path if is_last else args.work / "models" / f"matcher-{args.stage}"
-    shutil.rmtree(path, ignore_errors=True)
-    architectures.save_matcher(path, network, validation.some_photos(network, crops), record)
-    if not is_last:
+    shutil.rmtree(paths[number], ignore_errors=True)
+    architectures.save_matcher(paths[number], network, validation.some_photos(network, crops), record)
+    if number < VALIDATED:
         report(network, [replace(crop, person=person) for crop, person in unseen.items()])
 
 

@@ -41,6 +41,6 @@ def misdrawn(points: np.ndarray, random: np.random.Generator, amount: float = 1.
     return drawn
 
 
-def wobble(random: np.random.Generator, amount: float) -> np.ndarray:
-    coarse = random.standard_normal((9, 9, 2), np.float32) * amount
+def wobble(random: np.random.Generator, amount: float, cells: int = 9) -> np.ndarray:
+    coarse = random.standard_normal((cells, cells, 2), np.float32) * amount
     return cv2.resize(coarse, (GRID, GRID), interpolation=cv2.INTER_CUBIC)

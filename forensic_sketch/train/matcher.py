@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from forensic_sketch.faces.views import MATCHER_VIEW
+from forensic_sketch.faces.views import CLOSE_VIEW, MATCHER_VIEW
 from forensic_sketch.networks.matcher import MatcherNetwork, chi_square
 from forensic_sketch.train.crops import Crop
 from forensic_sketch.train.matcher_data import MatcherData
@@ -32,8 +32,10 @@ class MatcherTask:
     ) -> None:
         self.network, self.result = network.train(), deepcopy(network).eval()
         self._settings, self._device = settings, device
-        self._data = MatcherData(crops, MATCHER_VIEW, settings, bool(network.details))
-        self._memory = _Memory(len(self._data.chances), network.project.out_features)
+        # No loss joins the views, so each draws its own pictures of the batch's people.
+        views = (MATCHER_VIEW, CLOSE_VIEW) if network.details and settings.patch_weight else (MATCHER_VIEW,)
+        self._views = [MatcherData(crops, view, settings, bool(network.details)) for view in views]
+        self._memory = _Memory(len(self._views[0].chances), network.project.out_features)
         self.state = nn.ModuleDict({"network": network, "average": self.result, "memory": self._memory})
         prepared(self.state, device)
         self.optimisers = [Optimiser(network, settings.rate, settings.muon, settings.decay, plain=not settings.decay)]
@@ -43,7 +45,7 @@ class MatcherTask:
 
     def batch(self, random: np.random.Generator) -> tuple[list[int], np.ndarray]:
         people = self._choose(random)
-        return people, self._data.batch(people, random)
+        return people, np.concatenate([view.batch(people, random) for view in self._views], 1)
 
     def step(self, number: int, batch: tuple[list[int], np.ndarray]) -> dict[str, float]:
         people, images = batch[0], torch.from_numpy(batch[1]).to(self._device)
@@ -69,7 +71,7 @@ class MatcherTask:
         return {name: loss.item() for name, loss in losses.items()}
 
     def _choose(self, random: np.random.Generator) -> list[int]:
-        chances = self._data.chances
+        chances = self._views[0].chances
         count = min(self._settings.batch, int(np.count_nonzero(chances)))
         people = random.choice(len(chances), count, replace=False, p=chances).tolist()
         seeds = people[: int(count * self._settings.lookalike_share)]

@@ -20,6 +20,8 @@ from forensic_sketch.train.recipes import MatcherSettings
 
 # Rows of the matcher's view, as shares of its height: hair and eyes, eyes, nose and below, mouth and chin.
 _BANDS = ((-1, 0.53), (0.3, 0.53), (0.53, 2), (0.67, 2))
+# Of the sketches made from a photo that has imitations. Filters make the rest, in styles that no artist here has.
+_IMITATED_SHARE = 0.7
 _Pair = tuple[np.ndarray, np.ndarray]
 
 
@@ -45,6 +47,7 @@ class MatcherData:
     def __init__(self, crops: Sequence[Crop], view: View, settings: MatcherSettings, is_frontal: bool) -> None:
         self._view, self._settings, self._is_frontal = view, settings, is_frontal
         self._pixels = {crop: view.resized(crop.grey()) for crop in crops}
+        self._imitations = {crop: crop.imitations() for crop in crops if not crop.is_sketch}
         self._to_pixels = scaling(view.side / CROP_SIZE, view.side / CROP_SIZE)
         self._unit = Face(moved(TEMPLATE, self._to_pixels)).eye_distance
         by_person = defaultdict(list)
@@ -84,6 +87,8 @@ class MatcherData:
         return self._sketch(source, random), self._photo(choices[random.integers(len(choices))], random)
 
     def _sketch(self, crop: Crop, random: np.random.Generator) -> np.ndarray:
+        if (imitations := self._imitations.get(crop)) and random.random() < _IMITATED_SHARE:
+            crop = imitations[random.integers(len(imitations))]
         image = self._disguised(crop, random, 0.07)
         if crop.is_sketch:
             image = drawing.reweighted(image, random)
@@ -103,7 +108,9 @@ class MatcherData:
         return between(crop.points, frontal(points, random.uniform(0.45, 0.75)) if self._is_frontal else points)
 
     def _disguised(self, crop: Crop, random: np.random.Generator, chance: float) -> np.ndarray:
-        image = self._pixels[crop].astype(np.float32) / 255
+        # Imitations are too many to keep in memory.
+        pixels = self._pixels[crop] if crop in self._pixels else self._view.resized(crop.grey())
+        image = pixels.astype(np.float32) / 255
         disguise(image, moved(crop.points, self._to_pixels), random, chance)
         return image
 
