@@ -146,8 +146,7 @@ class Workspace:
 
     def attention(self, sketch: Sketch, photo: int) -> tuple[np.ndarray, np.ndarray]:
         """The matcher's maps of the sketch under this photo's guidance and of the photo, over `MATCHER_VIEW`."""
-        matcher = self.models.toolkit.matcher
-        return matcher.attention(matcher.query([sketch.aligned]), matcher.embed(self.gallery.face(photo)))
+        return self.models.toolkit.matcher.attention(sketch.aligned, self.gallery.face(photo))
 
     def prepare(self, watch: Watch | None = None) -> tuple[Toolkit, "Index"]:
         """Do now what the first search would have to: embed what lacks a vector, and load the index."""

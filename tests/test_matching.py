@@ -11,6 +11,7 @@ from forensic_sketch import installing
 from forensic_sketch.faces.alignment import TEMPLATE
 from forensic_sketch.faces.geometry import MIRROR_ORDER
 from forensic_sketch.faces.warping import frontal
+from forensic_sketch.matching.inputs import unwarped
 from forensic_sketch.matching.matcher import Embedding, whitening_file
 from forensic_sketch.matching.recogniser import Recogniser
 from forensic_sketch.matching.vectors import unit
@@ -27,6 +28,13 @@ def test_a_face_and_its_mirror_image_have_one_frontal_shape(seed):
     points = TEMPLATE + np.random.default_rng(seed).normal(0, 4, (68, 2))
     assert np.allclose(frontal(points), frontal(points[MIRROR_ORDER] * (-1, 1) + (255, 0)))
     assert abs(frontal(points) - TEMPLATE).mean() < abs(points - TEMPLATE).mean() / 2
+
+
+def test_attention_on_a_turned_face_is_shown_where_the_face_is():
+    cells = np.zeros((7, 6), np.float32)
+    cells[4, 2:4] = 1
+    across = [unwarped(cells, TEMPLATE + (shift, 0)).sum(0) for shift in (0, 14)]
+    assert [np.average(range(6), weights=row) for row in across] == pytest.approx([2.5, 3], abs=0.1)
 
 
 def test_copies_of_a_photo_do_not_raise_a_score(empty):

@@ -1,8 +1,9 @@
 """What a matcher's network gets of a face."""
 
+import cv2
 import numpy as np
 
-from forensic_sketch.faces.alignment import TEMPLATE
+from forensic_sketch.faces.alignment import CROP_SIZE, TEMPLATE
 from forensic_sketch.faces.views import CLOSE_VIEW, MATCHER_VIEW
 from forensic_sketch.faces.warping import between, frontal, warped
 
@@ -16,6 +17,14 @@ def matcher_inputs(grey: np.ndarray, points: np.ndarray, has_details: bool) -> l
     whole, close = (warped(view.resized(grey), field, view) for view in (MATCHER_VIEW, CLOSE_VIEW))
     # Mirrored, the second view's errors are less like the first's.
     return [np.stack([whole, close[:, ::-1]])[None], (target - TEMPLATE).reshape(1, -1)]
+
+
+def unwarped(cells: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """A coarse map over the frontal `MATCHER_VIEW`, moved back onto the face that has these landmarks."""
+    view, step = MATCHER_VIEW, MATCHER_VIEW.height // len(cells)
+    shifts = view.cut(between(frontal(points), points))[step // 2 :: step, step // 2 :: step]
+    places = np.indices(cells.shape)[::-1].transpose(1, 2, 0) + shifts * view.side / CROP_SIZE / step
+    return cv2.remap(cells, places.astype(np.float32), None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def batched(faces: list[list[np.ndarray]]) -> list[np.ndarray]:

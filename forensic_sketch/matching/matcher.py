@@ -11,7 +11,7 @@ import safetensors.numpy
 
 from forensic_sketch.faces.alignment import AlignedFace
 from forensic_sketch.faces.views import MATCHER_VIEW
-from forensic_sketch.matching.inputs import matcher_inputs, with_mirrors
+from forensic_sketch.matching.inputs import matcher_inputs, unwarped, with_mirrors
 from forensic_sketch.matching.recogniser import Recogniser
 from forensic_sketch.matching.vectors import Whitening
 from forensic_sketch.models.folder import ModelFolder
@@ -107,7 +107,7 @@ class Matcher:
         vectors = stacked([photo.vector for photo in photos])
         products = vectors.astype(float) * query.vector
         parts = (slice(start, start + 32) for start in range(0, len(photos), 32))
-        chunks = list(ordered_map(lambda part: self._guided(query, photos[part], vectors[part])[0], parts))
+        chunks = list(ordered_map(lambda part: self._guided(query, photos[part], vectors[part]), parts))
         weights = np.linalg.norm(query.vector[self._pyramid]) * np.linalg.norm(vectors[:, self._pyramid], axis=1)
         guided = weights * (1 - np.concatenate(chunks) / _UNRELATED)
         return products.sum(1) + self.guided_share * (guided - products[:, self._pyramid].sum(1))
@@ -124,19 +124,21 @@ class Matcher:
         length = np.sqrt(self._own_share * own.sum() + (1 - self._own_share) * other.sum())
         return float(best + _POOLED_SHARE * (scores.sum() / length - best))
 
-    def attention(self, query: Query, photo: Embedding) -> tuple[np.ndarray, np.ndarray]:
-        """The first sketch's attention under this photo's guidance, and the photo's own, over `MATCHER_VIEW`."""
-        return self._guided(query, [photo], stacked([photo.vector]))[1][0, 0], _maps([photo])[0, 0]
+    def attention(self, sketch: AlignedFace, photo: AlignedFace) -> tuple[np.ndarray, np.ndarray]:
+        """The sketch's attention under this photo's guidance, and the photo's own, over each one's `MATCHER_VIEW`."""
+        features, _ = self._query(*with_mirrors([self._inputs(sketch)]))
+        vectors, own = self._photo(*self._inputs(photo))
+        guided = self._rerank(features, own, vectors[:, self._pyramid])[1]
+        if not self._has_details:
+            return guided[0, 0], own[0, 0]
+        return unwarped(guided[0, 0], sketch.points), unwarped(own[0, 0], photo.points)
 
-    def _guided(self, query: Query, photos: Sequence[Embedding], vectors: np.ndarray) -> list[np.ndarray]:
-        return self._rerank(query.features, _maps(photos), vectors[:, self._pyramid])
+    def _guided(self, query: Query, photos: Sequence[Embedding], vectors: np.ndarray) -> np.ndarray:
+        maps = np.frombuffer(b"".join(photo.attention for photo in photos), np.uint8).reshape(-1, 1, *_MAP_SHAPE) / 255
+        return self._rerank(query.features, maps, vectors[:, self._pyramid])[0]
 
     def _inputs(self, face: AlignedFace) -> list[np.ndarray]:
         return matcher_inputs(cv2.cvtColor(face.image, cv2.COLOR_RGB2GRAY), face.points, self._has_details)
 
     def _whitened(self, vector: np.ndarray, is_sketch: bool) -> np.ndarray:
         return self._whitening(vector, is_sketch) if self._whitening else vector
-
-
-def _maps(photos: Sequence[Embedding]) -> np.ndarray:
-    return np.frombuffer(b"".join(photo.attention for photo in photos), np.uint8).reshape(-1, 1, *_MAP_SHAPE) / 255
