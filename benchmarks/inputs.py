@@ -33,7 +33,7 @@ def photos(data: Path, folder: Path, size: tuple[int, int] | None, count: int) -
 
 
 def sketches(data: Path) -> list[Path]:
-    return sorted((data / "fs2k" / "test" / "sketch").iterdir())[::16]
+    return sorted((data / "fs2k" / "test" / "sketch").iterdir())[5::16]
 
 
 def scan(sketch: Path, path: Path) -> Path:
