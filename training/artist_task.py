@@ -50,10 +50,11 @@ class ArtistTask:
         self._artists = np.array([artists[sketch.name] for sketch, _ in pairs])
         self._inks = np.array(list(map(_ink, self._sketches)))
         self.usual_inks = [self._inks[self._artists == artist].mean() for artist in range(ARTISTS)]
+        weights = np.bincount(self._artists)[self._artists] ** -0.5
+        self._chances = weights / weights.sum()
 
     def batch(self, random: np.random.Generator) -> list[np.ndarray]:
-        weights = np.bincount(self._artists)[self._artists] ** -0.5
-        chosen = random.choice(len(weights), _BATCH, p=weights / weights.sum())
+        chosen = random.choice(len(self._chances), _BATCH, p=self._chances)
         return list(map(np.stack, zip(*(self._example(number, random) for number in chosen), strict=True)))
 
     def step(self, number: int, batch: list[np.ndarray]) -> dict[str, float]:

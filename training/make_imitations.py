@@ -11,13 +11,13 @@ import numpy as np
 import torch
 from artist import ARTISTS, SIDE, WHOLE, manner
 from artist_task import CPU, ArtistTask
-from research import arguments, validation_people
+from research import arguments, matcher_crops, validation_people
 from runs import train
 
 from forensic_sketch.faces.alignment import CROP_SIZE, View
 from forensic_sketch.faces.warping import warped
 from forensic_sketch.train import distortion, drawing
-from forensic_sketch.train.crops import Crop, read_index
+from forensic_sketch.train.crops import Crop
 from forensic_sketch.train.optimiser import mixed_precision
 
 STEPS = 3500
@@ -51,7 +51,7 @@ def imitate(task: ArtistTask, photo: Crop, random: np.random.Generator) -> None:
 
 def main() -> None:
     args = arguments(__doc__).parse_args()
-    crops = [crop for crop in read_index(args.work / "crops") if not crop.name.startswith("sfhq")]
+    crops = matcher_crops(args.work)
     unseen, drawn_by = validation_people(crops), artists(args.data, crops)
     torch.manual_seed(0)
     paired = [c for c in crops if c.name in drawn_by and (c not in unseen or c.name.startswith("cuhk"))]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from forensic_sketch.train.crops import Crop
+from forensic_sketch.train.crops import Crop, read_index
 
 RESOURCES = Path(__file__).parents[1] / "resources"
 TRAINING_SETS = ("cuhk/train", "fs2k/train", "lfw/train", "sfhq")
@@ -51,6 +51,11 @@ def held_out(person: str) -> bool:
     """Whether a person of the training sets is kept for validation. CUHK's all are: it is the unseen artist."""
     share = {"cuhk": 100, "fs2k": 15, "lfw": 12}.get(person.split("/")[0], 0)
     return int(hashlib.md5(person.encode()).hexdigest(), 16) % 100 < share
+
+
+def matcher_crops(work: Path) -> list[Crop]:
+    """SFHQ stays out, because the demo gallery is made from it."""
+    return [crop for crop in read_index(work / "crops") if not crop.name.startswith("sfhq")]
 
 
 def validation_people(crops: list[Crop]) -> dict[Crop, str]:

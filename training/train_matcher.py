@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 import torch
 from grouping import grouped
-from research import arguments, validation_people
+from research import arguments, matcher_crops, validation_people
 from runs import train
 
 from forensic_sketch.models import architectures
 from forensic_sketch.models.folder import ModelFolder
 from forensic_sketch.networks.matcher import MatcherNetwork
 from forensic_sketch.train import fitting, recipes, tasks, validation
-from forensic_sketch.train.crops import Crop, read_index
+from forensic_sketch.train.crops import Crop
 
 STAGES = ("first", "second", "third", "fourth")
 VALIDATED = 2
@@ -42,8 +42,7 @@ def main() -> None:
     args = parser.parse_args()
     number = STAGES.index(args.stage)
     recipe = recipes.load("matcher", Path(__file__).parent / "recipes" / f"matcher-{args.stage}.toml")
-    # SFHQ stays out, because the demo gallery is made from it.
-    crops = [crop for crop in read_index(args.work / "crops") if not crop.name.startswith("sfhq")]
+    crops = matcher_crops(args.work)
     unseen = validation_people(crops)
     crops = [crop for crop in crops if number >= VALIDATED or crop not in unseen]
     paths = [*(args.work / "models" / f"matcher-{stage}" for stage in STAGES[:-1]), ModelFolder.shipped("matcher").path]
